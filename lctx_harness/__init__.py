@@ -1,0 +1,1 @@
+"""The yardstick: measures MCP code-search servers and judges the records."""
