@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: history history-full test lint setup
+
+history: setup
+	$(BIN)/lctx-bench history
+
+history-full: setup
+	$(BIN)/lctx-bench history --full
+
+test: setup .venv/.dev
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(TESTS)
+
+lint: setup .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: .venv/.installed
+	@$(BIN)/python -m lctx_harness.history.phases
+
+.venv/.installed: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "lctx-bench needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements.txt --editable .
+	@touch $@
+
+.venv/.dev: .venv/.installed
+	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable '.[dev]'
+	@touch $@

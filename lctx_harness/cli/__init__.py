@@ -1,0 +1,76 @@
+"""Argument parsing only. A command is a module in `commands` with `register(commands)`.
+
+Such a module imports the harness inside its handler, so that --help answers at once.
+"""
+
+import argparse
+import importlib
+import io
+import os
+import pkgutil
+import re
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from lctx_harness.cli import commands
+from lctx_harness.errors import SubjectFailure, UsageError, suggest
+from lctx_harness.terminal import note
+
+_EPILOG = """\
+example:
+  lctx-bench run --subject engine --subject lean-ctx --corpus django
+
+exit codes: 0 good, 1 a failed row or a regression, 2 bad usage or input, 3 inconclusive"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        if wrong := re.search(r"invalid choice: '(.*)' \(choose from (.*)\)", message):
+            known = [choice.strip("'") for choice in wrong[2].split(", ")]
+            message = f"'{wrong[1]}' is not known here. {suggest(wrong[1], known)}"
+        raise UsageError(
+            f"{message.rstrip('.')}{'' if message[-1] == '?' else '.'} See `{self.prog} --help`."
+        )
+
+
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _Parser(
+        prog="lctx-bench",
+        description="Measure what an MCP code-search server costs an agent, in time and tokens.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    choices = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(choices)
+    args, unknown = parser.parse_known_args(argv)
+    if unknown:
+        command = choices.choices[args.command]
+        flags = re.findall(r"--[a-z-]+", command.format_usage())
+        hint = suggest(unknown[0], flags) if flags else ""
+        command.error(f"unknown argument '{unknown[0]}'. {hint}".strip())
+    return args
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    for ending in (signal.SIGTERM, signal.SIGHUP):  # clean up as for Ctrl-C
+        if signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)
+    try:
+        args = _parse(argv)
+        code = int(args.handler(args))
+        sys.stdout.flush()
+        return code
+    except (UsageError, SubjectFailure) as error:
+        note(f"lctx-bench: {error}")
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        note("lctx-bench: interrupted.")
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

@@ -1,0 +1,29 @@
+import argparse
+
+from lctx_harness.cli import options
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(
+        commands,
+        "run",
+        "measure search latency and reply tokens, on the walk and the index",
+        "lctx-bench run --subject engine --subject lean-ctx --corpus django --json run.json",
+        _run,
+    )
+    options.add_subjects(parser)
+    options.add_workload(parser)
+    options.add_json(parser)
+
+
+def _run(args: argparse.Namespace) -> int:
+    from lctx_harness.subjects.subject import load_subjects
+
+    subjects = load_subjects(args.subject or ["engine"])
+    workload, settings = options.workload_of(args), options.settings_of(args)
+
+    from lctx_harness.measure.latency import measure_workload
+    from lctx_harness.report.latency import render
+
+    record = measure_workload(subjects, workload, settings)
+    return options.finish(record, render(record), args.json)

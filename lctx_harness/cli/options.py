@@ -1,0 +1,144 @@
+"""The options that several commands share."""
+
+import argparse
+import math
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from lctx_harness.errors import UsageError
+
+if TYPE_CHECKING:
+    from lctx_harness.measure.workload import Settings, Workload
+    from lctx_harness.records import Record
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+MAX_ITERS = 100_000
+
+
+def add_command(
+    commands: Commands,
+    name: str,
+    summary: str,
+    example: str,
+    handler: Callable[[argparse.Namespace], int],
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        name,
+        help=summary,
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog="example:\n" + "\n".join(f"  {line}" for line in example.split("\n")),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.set_defaults(handler=handler)
+    return parser
+
+
+def count(text: str) -> int:
+    if not (text.isascii() and text.isdecimal() and 1 <= int(text) <= MAX_ITERS):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 to {MAX_ITERS:,}")
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 < value < 1e6:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number of seconds above 0")
+    return value
+
+
+def output_file(text: str) -> Path:
+    from lctx_harness.storage import check_writable
+
+    check_writable(Path(text))
+    return Path(text)
+
+
+def add_subjects(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--subject",
+        action="append",
+        metavar="S",
+        help="a built-in name, NAME@VERSION or a TOML file; repeat to compare (default: engine)",
+    )
+
+
+def add_timeout(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--timeout",
+        type=seconds,
+        default=60.0,
+        metavar="SECONDS",
+        help="the wait for one reply, or for an index (default: 60)",
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", type=output_file, metavar="FILE", help="also write the record")
+
+
+def add_workload(parser: argparse.ArgumentParser) -> None:
+    """The options of `run` that say what is asked, and how often."""
+    parser.add_argument(
+        "--corpus",
+        action="append",
+        metavar="C",
+        help="a built-in name, git:REVISION or a folder; repeatable "
+        "(default: synthetic-2000, or the size in BENCH_FILES)",
+    )
+    parser.add_argument(
+        "--query", action="append", metavar="REGEX", help="replaces the corpus's own; repeatable"
+    )
+    parser.add_argument(
+        "--queries", type=Path, metavar="FILE", help="a file with one REGEX on each line"
+    )
+    parser.add_argument(
+        "--sampled",
+        type=count,
+        nargs="?",
+        const=25,
+        metavar="N",
+        help="N queries of each of 8 classes, sampled from the corpus and timed on their first "
+        "call (N: 25)",
+    )
+    parser.add_argument(
+        "--iters", type=count, metavar="N", help="timed calls a query (default: ITERS, or 50)"
+    )
+    add_timeout(parser)
+
+
+def settings_of(args: argparse.Namespace) -> "Settings":
+    from lctx_harness.measure.workload import Settings
+
+    try:
+        iters = args.iters or count(os.environ.get("ITERS") or str(Settings.iters))
+    except argparse.ArgumentTypeError as error:
+        raise UsageError(f"ITERS: {error}. Mend it, or unset it.") from None
+    return Settings(iters=iters, timeout=args.timeout)
+
+
+def workload_of(args: argparse.Namespace) -> "Workload":
+    from lctx_harness.corpora.catalogue import default_name
+    from lctx_harness.measure.workload import Workload, read_queries
+
+    patterns = [*(args.query or ()), *(read_queries(args.queries) if args.queries else ())]
+    corpora = args.corpus or [default_name()]
+    return Workload(
+        tuple(dict.fromkeys(corpora)), tuple(dict.fromkeys(patterns)), args.sampled or 0
+    )
+
+
+def finish(record: "Record", text: str, json_file: Path | None) -> int:
+    """Save and print a measurement, and give its exit code."""
+    try:
+        if json_file:
+            record.save(json_file)
+    finally:
+        print(text)
+    if record.provenance.get("interrupted"):
+        raise KeyboardInterrupt
+    return 1 if record.failed else 0

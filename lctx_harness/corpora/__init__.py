@@ -1,0 +1,1 @@
+"""Corpora: synthetic trees, a git revision, a folder or a pinned registry archive."""

@@ -1,0 +1,75 @@
+"""Which files of a tree are searched: ripgrep's ignore rules, applied by a plain walk.
+
+The engine uses ripgrep's own walker. This one shares no code with it, so it can judge it.
+"""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from wcmatch import glob
+
+# In order of precedence: any rule of an earlier kind beats any rule of a later one.
+_IGNORE_FILES = (".rgignore", ".ignore", ".gitignore", ".git/info/exclude")
+_GLOB_FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX
+
+
+@dataclass(frozen=True)
+class _Rule:
+    kind: int
+    base: str
+    pattern: re.Pattern[bytes]
+    folders_only: bool
+    keeps: bool
+
+
+def searched_files(root: Path) -> list[str]:
+    """Sorted relative paths of the regular files that are not ignored. Links are not followed."""
+    found: list[str] = []
+    pending: list[tuple[str, list[_Rule]]] = [("", [])]
+    while pending:
+        base, rules = pending.pop()
+        try:
+            entries = list(os.scandir(root / base))
+        except OSError:
+            continue
+        if own := _rules_in(root, base):
+            rules = sorted(own + rules, key=lambda rule: rule.kind)
+        for entry in entries:
+            path, is_folder = base + entry.name, entry.is_dir(follow_symlinks=False)
+            if entry.name == ".git" or _ignored(rules, path, is_folder):
+                continue
+            if is_folder:
+                pending.append((path + "/", rules))
+            elif entry.is_file(follow_symlinks=False):
+                found.append(path)
+    return sorted(found)
+
+
+def _ignored(rules: list[_Rule], path: str, is_folder: bool) -> bool:
+    for rule in rules:
+        applies = is_folder or not rule.folders_only
+        if applies and rule.pattern.fullmatch(os.fsencode(path[len(rule.base) :])):
+            return not rule.keeps
+    return False
+
+
+def _rules_in(root: Path, base: str) -> list[_Rule]:
+    """The folder's own rules, the one that wins first."""
+    rules = []
+    for kind, name in enumerate(_IGNORE_FILES):
+        file = root / base / name
+        if not (os.path.isfile(file) and os.access(file, os.R_OK)):
+            continue
+        for line in reversed(file.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()):
+            line = line if line.endswith(b"\\ ") else line.rstrip()
+            keeps, folders_only = line.startswith(b"!"), line.endswith(b"/")
+            body = line.removeprefix(b"!").removesuffix(b"/")
+            if line.startswith(b"#") or not body.strip(b"/"):
+                continue
+            body = body.removeprefix(b"/") if b"/" in body else b"**/" + body
+            body += b"/*" if body.endswith(b"/**") else b""
+            choices = glob.translate(body, flags=_GLOB_FLAGS)[0]
+            rules.append(_Rule(kind, base, re.compile(b"|".join(choices)), folders_only, keeps))
+    return rules

@@ -1,0 +1,1 @@
+"""Tokens, the oracle, parity, latency and freshness. Measuring never formats."""

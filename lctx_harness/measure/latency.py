@@ -1,0 +1,195 @@
+"""Latency and reply tokens of resident servers that take turns on the same queries."""
+
+import itertools
+from collections.abc import Mapping, Sequence, Set
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from lctx_harness.corpora.catalogue import open_corpus
+from lctx_harness.corpora.corpus import Corpus, Query
+from lctx_harness.errors import SubjectFailure, Unavailable
+from lctx_harness.measure import answer_cache
+from lctx_harness.measure.oracle import Hit, expected_hits
+from lctx_harness.measure.parity import IN_MOST_LINES
+from lctx_harness.measure.tokens import count_tokens, schema_tokens
+from lctx_harness.measure.trial import Trial, check_parity, empty_row
+from lctx_harness.measure.workload import METHOD_VERSION, Settings, Workload
+from lctx_harness.records import Record, Row, provenance
+from lctx_harness.subjects.install import installed
+from lctx_harness.subjects.resident import Resident
+from lctx_harness.subjects.subject import Subject
+from lctx_harness.terminal import Progress
+
+_CALLS_A_TURN = 10
+
+
+@dataclass
+class _Side:
+    """One path of one subject, with a trial for each query."""
+
+    resident: Resident
+    trials: list[Trial]
+
+    @property
+    def path(self) -> str:
+        if self.resident.walk:
+            return "walk"
+        served_by_walk = any("walk" in trial.served_by for trial in self.trials)
+        return "index" if self.resident.subject.walk and not served_by_walk else "default"
+
+    @property
+    def live(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.failure is None]
+
+
+def measure_workload(subjects: Sequence[Subject], workload: Workload, settings: Settings) -> Record:
+    """Measure each corpus in turn. Ctrl-C keeps the finished ones, and marks the record."""
+    record = _new_record(settings, {})
+    corpora = []
+    for name in workload.corpora:
+        try:
+            corpora.append(open_corpus(name))
+        except Unavailable as missing:
+            for subject in subjects:
+                labels = workload.patterns or ("common", "rare", "negative")
+                record.rows += _unmeasured(subject, name, labels, "skipped", str(missing))
+    try:
+        for corpus in corpora:
+            part = measure(subjects, corpus, workload.queries_for(corpus), settings)
+            record.rows += part.rows
+            record.servers += part.servers
+            record.provenance["corpora"] |= part.provenance["corpora"]
+    except KeyboardInterrupt:
+        if not record.rows:
+            raise
+        record.provenance["interrupted"] = True
+    return record
+
+
+def measure(
+    subjects: Sequence[Subject], corpus: Corpus, queries: Sequence[Query], settings: Settings
+) -> Record:
+    """A row for each subject, path and query, and a `servers` entry for each process.
+
+    Parity has processes of its own: its huge replies would count as the server's peak memory,
+    and its calls would use up the first call of each query.
+    """
+    record = _new_record(settings, {corpus.name: corpus.digest})
+    patterns = [pattern for query in queries for pattern in query.patterns]
+    expected = expected_hits(corpus, list(dict.fromkeys(patterns)))
+    progress = Progress(corpus.name, len(subjects) + 1 + len(queries))
+    with ExitStack() as stack:
+        sides: list[_Side] = []
+        for subject in subjects:
+            progress.step(f"checking the answers of {subject.name}")
+            try:
+                subject = installed(subject)
+            except Unavailable as missing:
+                labels = [query.name for query in queries]
+                record.rows += _unmeasured(subject, corpus.name, labels, "failed", str(missing))
+                continue
+            root = stack.enter_context(corpus.copy())
+            sides += _checked_sides(subject, root, corpus, queries, expected, settings)
+        progress.step("starting the servers")
+        for side in sides:  # one at a time: none is timed while another builds its index
+            stack.enter_context(side.resident)
+            for trial in side.live:
+                with trial.catching():
+                    side.resident.session()
+        for number, query in enumerate(queries):
+            progress.step(f"timing {query.name}")
+            _take_turns([(side.trials[number], side.resident) for side in sides])
+        for side in sides:
+            record.servers += _finish(side, corpus, expected, settings)
+            record.rows += [trial.row(corpus.name, side.path) for trial in side.trials]
+    return record
+
+
+def _new_record(settings: Settings, corpora: Mapping[str, str]) -> Record:
+    described = {**asdict(settings), "method": METHOD_VERSION}
+    return Record("run", provenance=provenance(described, corpora))
+
+
+def _unmeasured(
+    subject: Subject, corpus: str, queries: Sequence[str], status: str, reason: str
+) -> list[Row]:
+    paths = ("index", "walk") if subject.walk else ("default",)
+    return [
+        empty_row(subject.name, corpus, query, path, status, reason)
+        for path in paths
+        for query in queries
+    ]
+
+
+def _checked_sides(
+    subject: Subject,
+    root: Path,
+    corpus: Corpus,
+    queries: Sequence[Query],
+    expected: Mapping[str, Set[Hit]],
+    settings: Settings,
+) -> list[_Side]:
+    walks = (False, True) if subject.walk and settings.walk else (False,)
+    sides = [
+        _Side(
+            Resident(subject, root, settings.timeout, walk),
+            [Trial(subject, query, walk, settings) for query in queries],
+        )
+        for walk in walks
+    ]
+    with ExitStack() as stack:
+        checkers = [
+            stack.enter_context(Resident(subject, root, settings.timeout, walk, parity=True))
+            for walk in walks
+        ]
+        for trials in zip(*(side.trials for side in sides), strict=True):
+            check_parity(list(zip(trials, checkers, strict=True)), corpus, expected)
+    return sides
+
+
+def _take_turns(paths: list[tuple[Trial, Resident]]) -> None:
+    """Drift in the machine's speed falls on all sides alike, and none always goes first."""
+    calls = paths[0][0].calls() if paths else []
+    for turn, start in enumerate(range(0, len(calls), _CALLS_A_TURN)):
+        first = turn % len(paths)
+        for trial, resident in itertools.chain(paths[first:], paths[:first]):
+            if trial.failure is None:
+                with trial.catching():
+                    trial.time(resident.session(), calls[start : start + _CALLS_A_TURN])
+
+
+def _finish(
+    side: _Side, corpus: Corpus, expected: Mapping[str, Set[Hit]], settings: Settings
+) -> list[Row]:
+    """Probe for an answer cache, last because it edits, and describe the process."""
+    if not side.live:
+        return []
+    found = (each for trial in side.live for each in trial.query.patterns if expected[each])
+    pattern = next(found, IN_MOST_LINES)
+    try:
+        session = side.resident.session()
+        peak_memory_mb = session.process.peak_memory_mb()
+        cache = answer_cache.probe(session, pattern, settings.max_results)
+    except SubjectFailure as failure:
+        for trial in side.live:
+            trial.failure = str(failure)
+        return []
+    subject = session.subject
+    return [
+        {
+            "subject": subject.name,
+            "corpus": corpus.name,
+            "path": side.path,
+            "version": subject.version or None,
+            "server": session.server_version,
+            "startup_ms": session.startup_ms,
+            "build_ms": None if side.path == "default" and subject.walk else session.build_ms,
+            "peak_memory_mb": peak_memory_mb,
+            "tools": len(session.tools),
+            "schema_tokens": schema_tokens(session.tools),
+            "instruction_tokens": count_tokens(session.instructions),
+            "answer_cache": cache,
+            "notes": subject.notes,
+        }
+    ]

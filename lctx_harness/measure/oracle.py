@@ -1,0 +1,120 @@
+"""The right answer to a query: a plain scan of every line, tested against ripgrep."""
+
+import codecs
+import hashlib
+import json
+import re
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import regex
+
+from lctx_harness.corpora.corpus import Corpus
+from lctx_harness.corpora.listing import searched_files
+from lctx_harness.errors import UsageError
+from lctx_harness.measure import dialect
+from lctx_harness.storage import cache_dir, write_atomically
+from lctx_harness.terminal import Progress
+
+Hit: TypeAlias = tuple[str, int]
+
+_RIPGREP_BUFFER = 64 << 10
+_SECONDS_A_SEARCH = 20
+_WORTH_KEEPING_SECONDS = 2
+_MAY_CROSS_LINES = re.compile(r"\[\^|\\[sWDPBpxuUnr]|\[:|\\b\{")
+# `regex` pairs the Turkish i's with ASCII's when it ignores case, and ripgrep does not.
+_TURKISH_STAND_INS = (("İ", "Ĩ"), ("ı", "ĩ"))
+
+
+def searched_text(data: bytes) -> str:
+    """The part of a file that ripgrep searches, as text."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data = data.decode("utf-16", "replace").encode()
+    data = data.removeprefix(codecs.BOM_UTF8)
+    nul = data.find(b"\0")
+    if nul >= 0:
+        # ripgrep gives up on the whole buffer that holds the first NUL, and on all that follows.
+        end, size = 0, _RIPGREP_BUFFER
+        while end + size <= nul:
+            if (newline := data.rfind(b"\n", end, end + size)) < 0:
+                size *= 3
+            end = max(end, newline + 1)
+        data = data[:end]
+    return data.decode("utf-8", "surrogateescape")
+
+
+def scan(root: Path, pattern: str) -> set[Hit]:
+    """The hits in a folder as it is now."""
+    return _as_hits(_scan(root, searched_files(root), [pattern])[pattern])
+
+
+def expected_hits(corpus: Corpus, patterns: Sequence[str]) -> dict[str, set[Hit]]:
+    """The hits of each pattern. A slow scan is kept, under the hash of all that decides it."""
+    rules = Path(__file__).read_text("utf-8") + Path(dialect.__file__).read_text("utf-8")
+    key = hashlib.sha256(json.dumps([rules, corpus.digest, *patterns]).encode()).hexdigest()
+    kept = cache_dir() / "oracle" / f"{key[:32]}.json"
+    if kept.exists():
+        found = json.loads(kept.read_text())
+    else:
+        started = time.monotonic()
+        found = _scan(corpus.root, corpus.files, patterns)
+        if time.monotonic() - started > _WORTH_KEEPING_SECONDS:
+            write_atomically(kept, json.dumps(found, separators=(",", ":")))
+    return {pattern: _as_hits(lines) for pattern, lines in found.items()}
+
+
+def _as_hits(lines: dict[str, list[int]]) -> set[Hit]:
+    return {(path, line) for path, numbers in lines.items() for line in numbers}
+
+
+def _scan(
+    root: Path, files: Sequence[str], patterns: Iterable[str]
+) -> dict[str, dict[str, list[int]]]:
+    compiled = {pattern: dialect.compile_pattern(pattern) for pattern in patterns}
+    found: dict[str, dict[str, list[int]]] = {pattern: {} for pattern in compiled}
+    crossing = {pattern for pattern in compiled if _MAY_CROSS_LINES.search(pattern)}
+    progress = Progress("oracle", 10) if len(files) * len(compiled) > 500_000 else None
+    for number, path in enumerate(files):
+        if progress and number % (len(files) // 10 + 1) == 0:
+            progress.step(f"scanning {len(files):,} files for {len(compiled)} patterns")
+        try:
+            text = searched_text((root / path).read_bytes()).replace("\r\n", "\n")
+        except OSError:
+            continue
+        plain = text
+        for turkish, stand_in in _TURKISH_STAND_INS:
+            plain = plain.replace(turkish, stand_in)
+        for pattern, matcher in compiled.items():
+            haystack = plain if pattern.isascii() and "(?" in pattern else text
+            try:
+                if lines := list(_matching_lines(matcher, haystack, pattern in crossing)):
+                    found[pattern][path] = lines
+            except TimeoutError:
+                raise UsageError(
+                    f"The oracle gave up on '{pattern}' in {path} after {_SECONDS_A_SEARCH} s, so "
+                    "no answer to it can be checked. Drop the query's nested repetition."
+                ) from None
+    return found
+
+
+def _matching_lines(matcher: "regex.Pattern[str]", text: str, may_cross: bool) -> Iterator[int]:
+    if may_cross or "\r" in text:
+        lines = text.split("\n")
+        for number, line in enumerate(lines if lines[-1] else lines[:-1], 1):
+            # With --crlf no match crosses a lone CR, though it does not start a new line.
+            if any(matcher.search(part, timeout=_SECONDS_A_SEARCH) for part in line.split("\r")):
+                yield number
+        return
+    # The same answer sooner: skip to the next match in the whole text.
+    start, number = 0, 1
+    while start < len(text) and (match := matcher.search(text, start, timeout=_SECONDS_A_SEARCH)):
+        end = text.find("\n", match.start())
+        if end < 0 and match.start() == len(text) and text.endswith("\n"):
+            return
+        end = len(text) if end < 0 else end
+        number += text.count("\n", start, match.start())
+        if match.end() <= end or matcher.search(text, text.rfind("\n", 0, end) + 1, end):
+            yield number
+        start, number = end + 1, number + 1

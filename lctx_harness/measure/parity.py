@@ -1,0 +1,179 @@
+"""Rule 1: are a server's hits the right ones?"""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Set
+from dataclasses import dataclass
+
+from lctx_harness.corpora.corpus import Corpus
+from lctx_harness.errors import SubjectFailure
+from lctx_harness.measure.oracle import Hit, expected_hits
+from lctx_harness.subjects.replies import Reply, describe_format
+from lctx_harness.subjects.session import Session
+from lctx_harness.subjects.subject import Search
+
+MIN_JACCARD = 0.95
+# A larger hit set would make a reply of tens of megabytes, so it is checked by scopes.
+MAX_WHOLE_SET = 250_000
+_ROOM_FOR_EXTRAS = 100
+_SCOPES = 8
+_LINES_SHOWN = 8
+IN_MOST_LINES = "e"
+
+
+def jaccard(first: Set[Hit], second: Set[Hit]) -> float:
+    shared = len(first & second)
+    return shared / (len(first) + len(second) - shared) if first or second else 1.0
+
+
+def threshold(search: Search) -> float:
+    return 1.0 if search.exact else MIN_JACCARD
+
+
+@dataclass(frozen=True)
+class Answer:
+    """All the hits that a server gave. If it capped its reply, it was whole only in `files`."""
+
+    hits: frozenset[Hit]
+    reply: Reply
+    files: frozenset[str] | None = None
+
+    def whole_part(self, hits: Set[Hit]) -> Set[Hit]:
+        return hits if self.files is None else {hit for hit in hits if hit[0] in self.files}
+
+
+@dataclass(frozen=True)
+class Agreement:
+    jaccard: float
+    compared: int
+    missing: list[Hit]
+    extra: list[Hit]
+
+    def differences(self, side: str, other: str) -> str:
+        shown = []
+        for hits, owner in ((self.missing, other), (self.extra, side)):
+            shown += [f"only {owner}: {path}:{line}" for path, line in hits[:_LINES_SHOWN]]
+            if len(hits) > _LINES_SHOWN:
+                shown.append(f"only {owner}: ... and {len(hits) - _LINES_SHOWN:,} more")
+        return "\n".join(shown)
+
+
+def against_oracle(answer: Answer, expected: Set[Hit]) -> Agreement:
+    wanted = answer.whole_part(expected)
+    extra = answer.hits - expected
+    # Taken apart, so that a capped reply's many right hits cannot hide a scope's missing ones.
+    whole = jaccard(answer.whole_part(answer.hits), wanted)
+    right = 1 - len(extra) / len(answer.hits) if answer.hits else 1.0
+    missing = sorted(wanted - answer.hits)
+    return Agreement(min(whole, right), len(answer.hits) + len(missing), missing, sorted(extra))
+
+
+def between(first: Answer, second: Answer) -> Agreement:
+    ours, theirs = (first.whole_part(second.whole_part(each.hits)) for each in (first, second))
+    return Agreement(
+        jaccard(ours, theirs), len(ours | theirs), sorted(theirs - ours), sorted(ours - theirs)
+    )
+
+
+def hits_in(session: Session, reply: Reply, scope: str = "") -> frozenset[Hit]:
+    """The hits of a search reply. An error, or a reply that is not fresh, is a failure."""
+    search = session.subject.search
+    if reply.error:
+        raise session.abandon(f"the server replied with an error: {reply.excerpt()}")
+    lines = reply.lines(search, scope)
+    if search.not_fresh and (sign := re.search(search.not_fresh, reply.text, re.MULTILINE)):
+        raise SubjectFailure(
+            f"the reply holds '{sign[0]}', so it is not a whole, fresh answer: {reply.excerpt()}"
+        )
+    return frozenset((line.path, line.line) for line in lines)
+
+
+def unread_reply(search: Search, reply: Reply) -> str:
+    return (
+        f"No hit was read from the reply with {describe_format(search)}. If it has hits, set "
+        f"search.hits or search.json to fit it:\n{reply.excerpt()}"
+    )
+
+
+def whole_answer(session: Session, corpus: Corpus, pattern: str, expected: Set[Hit]) -> Answer:
+    """Ask for every hit. Where the server caps its replies, ask again on scopes that fit."""
+    too_many = len(expected) > MAX_WHOLE_SET
+    asked = MAX_WHOLE_SET // 10 if too_many else len(expected) + _ROOM_FOR_EXTRAS
+    reply = session.search(pattern, asked)
+    hits = hits_in(session, reply)
+    cut_by_us = too_many and len(hits) >= asked
+    if not cut_by_us and not _capped(session, corpus, reply, len(hits), len(expected)):
+        return Answer(hits, reply)
+    # Half the cap: one that counts tokens allows fewer hits where the lines are longer.
+    room = max(len(hits) // 2, min(len(hits), 40))
+    files, scoped = (_ask_scopes if session.subject.search.scope else _ask_small_copy)(
+        session, corpus, pattern, expected, room
+    )
+    if not files:
+        raise SubjectFailure(
+            f"replies stop at {len(hits)} hits, and no file has so few, so nothing shows that the "
+            "server finds them all. Lift its cap in a [parity] table, or choose a rarer query."
+        )
+    return Answer(hits | scoped, reply, files)
+
+
+def _capped(session: Session, corpus: Corpus, reply: Reply, given: int, expected: int) -> bool:
+    search = session.subject.search
+    if search.exact or not 0 < given < expected:
+        return False
+    if search.cut:
+        return bool(re.search(search.cut, reply.text, re.MULTILINE))
+    # An unannounced cap gives the same count for a wider query; losing hits does not.
+    wider = len(expected_hits(corpus, [IN_MOST_LINES])[IN_MOST_LINES])
+    if given < 10 or wider <= expected:
+        return False
+    again = session.search(IN_MOST_LINES, 2 * min(expected, MAX_WHOLE_SET) + _ROOM_FOR_EXTRAS)
+    return len(hits_in(session, again)) == given
+
+
+def _spread(items: list[str], wanted: int) -> list[str]:
+    if len(items) <= wanted:
+        return items
+    return [items[step * (len(items) - 1) // max(wanted - 1, 1)] for step in range(wanted)]
+
+
+def _ask_scopes(
+    session: Session, corpus: Corpus, pattern: str, expected: Set[Hit], room: int
+) -> tuple[frozenset[str], set[Hit]]:
+    """Search the widest folders, or else files, that fit, spread over the tree."""
+    in_file = Counter(path for path, _ in expected)
+    in_scope: Counter[str] = Counter()
+    for path, count in in_file.items():
+        while path:
+            in_scope[path] += count
+            path = posixpath.dirname(path)
+    in_scope[""] = room + 1
+    fitting = [
+        scope
+        for scope, count in in_scope.items()
+        if count <= room < in_scope[posixpath.dirname(scope)]
+    ]
+    scopes = _spread(sorted(fitting), _SCOPES)
+    hits: set[Hit] = set()
+    for scope in scopes:
+        reply = session.search(pattern, in_scope[scope] + _ROOM_FOR_EXTRAS, path=scope)
+        hits |= hits_in(session, reply, scope)
+    folders = tuple(f"{scope}/" for scope in scopes)
+    return frozenset(path for path in corpus.files if f"{path}/".startswith(folders)), hits
+
+
+def _ask_small_copy(
+    session: Session, corpus: Corpus, pattern: str, expected: Set[Hit], room: int
+) -> tuple[frozenset[str], set[Hit]]:
+    """A server that takes no scope is started again, on a few files from all over the tree."""
+    in_file = Counter(path for path, _ in expected)
+    small = sorted(path for path, count in in_file.items() if count <= room)
+    wanted = _SCOPES
+    while sum(in_file[path] for path in _spread(small, wanted)) > room:
+        wanted -= 1
+    if not (files := _spread(small, wanted)):
+        return frozenset(), set()
+    with corpus.copy(files) as root, session.like_this_in(root) as other:
+        hits = hits_in(other, other.search(pattern, room + _ROOM_FOR_EXTRAS))
+    return frozenset(files), set(hits)

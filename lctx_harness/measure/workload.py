@@ -1,0 +1,60 @@
+"""What a run asks, and how."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lctx_harness.corpora.corpus import Corpus, Query
+from lctx_harness.errors import UsageError
+from lctx_harness.measure.dialect import compile_pattern
+from lctx_harness.measure.sampling import sample_classes, sample_three
+from lctx_harness.user_files import read_text
+
+# Raise this when the way of measuring changes: it is part of every asv version.
+METHOD_VERSION = 1
+MAX_QUERIES = 10_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`walk=False` leaves out the walk path, and so compares the index with the oracle alone."""
+
+    iters: int = 50
+    max_results: int = 20
+    timeout: float = 60.0
+    walk: bool = True
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`sampled` is the number of sampled queries in each class."""
+
+    corpora: tuple[str, ...]
+    patterns: tuple[str, ...] = ()
+    sampled: int = 0
+
+    def __post_init__(self) -> None:
+        for pattern in self.patterns:
+            compile_pattern(pattern)
+
+    def queries_for(self, corpus: Corpus) -> tuple[Query, ...]:
+        chosen = tuple(Query(pattern, (pattern,)) for pattern in self.patterns)
+        if self.sampled:
+            chosen += sample_classes(corpus, self.sampled)
+        return chosen or corpus.queries or sample_three(corpus)
+
+
+def read_queries(path: Path) -> list[str]:
+    """One pattern on each line, spaces and all. Blank lines are passed over."""
+    patterns = []
+    for number, line in enumerate(read_text(path, "query file").split("\n"), 1):
+        if line.strip():
+            try:
+                compile_pattern(line)
+            except UsageError as error:
+                raise UsageError(f"{path}, line {number}: {error}") from None
+            patterns.append(line)
+        if len(patterns) > MAX_QUERIES:
+            raise UsageError(f"{path} has over {MAX_QUERIES:,} queries, the limit. Split it.")
+    if not patterns:
+        raise UsageError(f"{path} has no query. Write one regular expression on each line.")
+    return patterns

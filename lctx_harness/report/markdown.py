@@ -1,0 +1,48 @@
+"""Markdown tables that also read well in a terminal."""
+
+import re
+from collections.abc import Sequence
+
+from lctx_harness.terminal import printable
+
+NOT_MEASURED = "-"
+# An underscore inside a word is plain in Markdown, and identifiers are full of them.
+_ACTIVE = re.compile(r"[\\`*|<\[\]~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_FIGURE = re.compile(r"-|[-+]?[\d.,]+ ?\S{0,3}")
+
+
+def escape(text: str) -> str:
+    """Foreign text as one inert line."""
+    return _ACTIVE.sub(r"\\\g<0>", printable(text).replace("\n", " ").replace("\t", " "))
+
+
+def verbatim(text: str) -> str:
+    """Foreign text as an indented code block, which nothing inside it can close."""
+    return "\n".join(f"    {line}" for line in printable(text).split("\n"))
+
+
+def number(value: float | None) -> str:
+    """Three significant digits for a time or a ratio; a count in full."""
+    if value is None:
+        return NOT_MEASURED
+    if isinstance(value, int) or abs(value) >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.{1 if abs(value) >= 10 else 2 if abs(value) >= 1 else 3}f}"
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Cells are escaped here. Columns of figures are set to the right."""
+    cells = [[escape(cell) for cell in row] for row in (header, *rows)]
+    columns = list(zip(*cells, strict=True))
+    widths = [max(3, *map(len, column)) for column in columns]
+    right = [all(map(_FIGURE.fullmatch, column[1:])) for column in columns]
+    rule = ["-" * (width - 1) + ("-", ":")[end] for width, end in zip(widths, right, strict=True)]
+    return "\n".join(
+        "| "
+        + " | ".join(
+            cell.rjust(width) if end else cell.ljust(width)
+            for cell, width, end in zip(row, widths, right, strict=True)
+        )
+        + " |"
+        for row in (cells[0], rule, *cells[1:])
+    )

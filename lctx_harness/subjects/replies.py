@@ -1,0 +1,163 @@
+"""A tool's reply, and the numbered lines in it."""
+
+import json
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from lctx_harness.subjects.subject import JsonHits, Tool
+
+_NUMBERED = re.compile(r"(\d{1,12}):")
+_AFTER_PATH = re.compile(r":(\d{1,12})(?:[: ]|$)")
+_LOOKS_LIKE_A_PATH = re.compile(r"[^\s\[(]*(?:/[^\s/]+|\.[A-Za-z]\w*)")
+_LONGEST_PATH = 4096
+
+
+class Line(NamedTuple):
+    """`path` is relative to the corpus, and `line` counts from 1."""
+
+    path: str
+    line: int
+    text: str
+
+
+@dataclass
+class Reply:
+    """`text` is what a model reads, and `arguments` (JSON) what it would have written.
+
+    In both, the corpus's folder is spelt ROOT wherever it really lies.
+    """
+
+    ROOT: ClassVar[str] = "/corpus"
+
+    text: str
+    structured: Any
+    meta: dict[str, Any]
+    error: bool
+    elapsed_ms: float
+    arguments: str
+    root: Path
+
+    def excerpt(self, size: int = 400) -> str:
+        return self.text[:size] + (" ..." if len(self.text) > size else "") or "(an empty reply)"
+
+    def lines(self, tool: Tool, path: str = "") -> list[Line]:
+        """The numbered lines, in order. `path` is the file or folder that the call named."""
+        reader = _Reader(self.root, path)
+        if tool.json_hits:
+            found = reader.from_json(self._documents(), tool.json_hits, reader.named_file)
+        elif tool.hits:
+            found = reader.from_pattern(self.text, tool.hits, tool.heading)
+        else:
+            found = reader.from_usual_forms(self.text)
+        shift = 1 - tool.first_line
+        return [Line(file, line + shift, text) for file, line, text in found]
+
+    def _documents(self) -> list[Any]:
+        for pieces in ([self.text], self.text.split("\n")):
+            try:
+                return [json.loads(piece) for piece in pieces if piece.strip()]
+            except (ValueError, RecursionError):
+                continue
+        return [self.structured]
+
+
+def describe_format(tool: Tool) -> str:
+    """How the tool's replies are read, for a message about one that was not."""
+    if tool.json_hits:
+        return f"json = {{ path = '{tool.json_hits.path}', line = '{tool.json_hits.line}' }}"
+    if tool.hits:
+        return f"hits = '{tool.hits}'"
+    return "the default forms, 'path:line text' and a path followed by 'line:text'"
+
+
+class _Reader:
+    def __init__(self, root: Path, scope: str) -> None:
+        self._root, self._scope = str(root), scope
+        self._is_file = cache(lambda path: os.path.isfile(f"{root}/{path}"))
+        self._relative = cache(self._to_relative)
+        self.named_file = scope if scope and self._is_file(scope) else None
+
+    def _to_relative(self, written: str) -> str:
+        if len(written) > 2 and written[0] == written[-1] == '"' and not self._is_file(written):
+            written = _unquoted(written)
+        written = written.removeprefix("file://")
+        for root in (self._root, Reply.ROOT):
+            if written.startswith(root + "/"):
+                return posixpath.normpath(written[len(root) + 1 :])
+        path = posixpath.normpath(written)
+        if self._scope:  # some servers give paths relative to the scope that was asked for
+            inside = f"{path}/".startswith(f"{self._scope}/") and self._is_file(path)
+            folder = posixpath.dirname(self._scope) if self.named_file else self._scope
+            if not inside and self._is_file(rebased := posixpath.join(folder, path)):
+                return rebased
+        return path
+
+    def from_json(
+        self, node: Any, keys: JsonHits, path: str | None
+    ) -> Iterator[tuple[str, int, str]]:
+        if isinstance(node, dict):
+            if isinstance(named := node.get(keys.path), str):
+                path = self._relative(named)
+            if path and re.fullmatch("[0-9]{1,12}", line := str(node.get(keys.line))):
+                yield path, int(line), str(node.get(keys.text, ""))
+                return
+            for key, inner in node.items():
+                if isinstance(inner, dict | list):
+                    keyed_by_file = self._is_file(self._relative(key))
+                    yield from self.from_json(
+                        inner, keys, self._relative(key) if keyed_by_file else path
+                    )
+        elif isinstance(node, list):
+            for inner in node:
+                yield from self.from_json(inner, keys, path)
+
+    def from_pattern(
+        self, text: str, hits: str, heading: str | None
+    ) -> Iterator[tuple[str, int, str]]:
+        hit, title = re.compile(hits), re.compile(heading) if heading else None
+        path = self.named_file
+        for row in text.split("\n"):
+            if (found := hit.search(row)) and (found["line"] or "").isdecimal():
+                groups = found.groupdict()
+                file = self._relative(groups["path"]) if groups.get("path") else path
+                if file:
+                    yield file, int(found["line"]), groups.get("text") or row[found.end() :]
+            elif title and (found := title.search(row)):
+                path = self._relative(found.groupdict().get("path") or found[0])
+
+    def from_usual_forms(self, text: str) -> Iterator[tuple[str, int, str]]:
+        """The two forms of the design. The files that exist settle what is ambiguous."""
+        heading = self.named_file
+        for row in text.split("\n"):
+            numbered = _NUMBERED.match(row) if heading else None
+            if numbered and heading:
+                yield heading, int(numbered[1]), row[numbered.end() :]
+            elif flat := self._flat(row, must_exist=True):
+                yield flat
+            elif 0 < len(row) < _LONGEST_PATH and self._is_file(self._relative(row)):
+                heading = self._relative(row)
+            elif flat := self._flat(row, must_exist=False):
+                yield flat  # a file that is not there is a wrong hit, not a notice
+            elif len(row) < _LONGEST_PATH and _LOOKS_LIKE_A_PATH.fullmatch(row):
+                heading = self._relative(row)
+
+    def _flat(self, row: str, must_exist: bool) -> tuple[str, int, str] | None:
+        for split in _AFTER_PATH.finditer(row, 0, _LONGEST_PATH):
+            written = row[: split.start()]
+            path = self._relative(written)
+            if self._is_file(path) if must_exist else _LOOKS_LIKE_A_PATH.fullmatch(written):
+                return path, int(split[1]), row[split.end() :]
+        return None
+
+
+def _unquoted(written: str) -> str:
+    try:
+        return str(json.loads(written))
+    except ValueError:
+        return written

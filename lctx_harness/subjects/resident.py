@@ -1,0 +1,44 @@
+"""One path of a subject, kept up for a whole run and started again after a crash."""
+
+from pathlib import Path
+from typing import Self
+
+from lctx_harness.errors import SubjectFailure
+from lctx_harness.subjects.session import Session
+from lctx_harness.subjects.subject import Subject
+
+
+class Resident:
+    """A server that will not start is not tried again: each later row fails at once."""
+
+    def __init__(
+        self, subject: Subject, root: Path, timeout: float, walk: bool, parity: bool = False
+    ) -> None:
+        self.subject, self.walk, self.timeout = subject, walk, timeout
+        self._root, self._parity = root, parity
+        self._session: Session | None = None
+        self._failure: SubjectFailure | None = None
+
+    def session(self) -> Session:
+        if self._failure:
+            raise self._failure
+        if self._session is None or self._session.closed:
+            try:
+                self._session = Session(
+                    self.subject,
+                    self._root,
+                    walk=self.walk,
+                    parity=self._parity,
+                    timeout=self.timeout,
+                )
+            except SubjectFailure as failure:
+                self._failure = failure
+                raise
+        return self._session
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._session:
+            self._session.close()

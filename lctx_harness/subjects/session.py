@@ -1,0 +1,304 @@
+"""One resident server behind a blocking MCP client."""
+
+import asyncio
+import itertools
+import json
+import logging
+import re
+import sys
+import time
+from collections.abc import Coroutine, Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from mcp import ClientSession, MCPError, types
+
+from lctx_harness.corpora.corpus import scratch_folder
+from lctx_harness.errors import SubjectFailure
+from lctx_harness.subjects.install import installed
+from lctx_harness.subjects.pipe import TimedPipe
+from lctx_harness.subjects.process import ServerProcess, throwaway_environment
+from lctx_harness.subjects.replies import Reply
+from lctx_harness.subjects.subject import Call, Subject, Tool, fill
+
+DEFAULT_TIMEOUT = 60.0
+_MAX_TOOL_PAGES = 200
+# A short --timeout is meant for calls: an interpreter may need longer than that just to start.
+_MIN_START_TIMEOUT = 5.0
+# Some servers choose their tools by the client's name, so it never changes.
+_CLIENT = types.Implementation(name="lctx-bench", version="1")
+
+T = TypeVar("T")
+
+logging.getLogger("mcp").addHandler(logging.NullHandler())
+logging.getLogger("client").addHandler(logging.NullHandler())
+
+
+class Session:
+    """Starts `subject` in `root`, a throwaway copy, and waits until its index serves.
+
+    `walk` and `parity` apply the subject's tables of those names. A crash or a time-out raises
+    SubjectFailure and ends the session; an error reply is a Reply with `error` set.
+    """
+
+    def __init__(
+        self,
+        subject: Subject,
+        root: Path,
+        *,
+        walk: bool = False,
+        parity: bool = False,
+        timeout: float = DEFAULT_TIMEOUT,
+    ) -> None:
+        self.subject, self.root, self._timeout = installed(subject), root, timeout
+        self._walk, self._parity = walk, parity
+        self.closed = False
+        self.tools: list[dict[str, Any]] = []
+        self.build_ms: float | None = None
+        self._nonces = itertools.count(1)
+        self._cleanup = ExitStack()
+        try:
+            self._start_process(walk, parity)
+            self._connect()
+            self._prepare(walk)
+        except SubjectFailure as failure:
+            raise (failure if self.closed else self.abandon(str(failure))) from None
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.closed = True
+        self._cleanup.close()
+
+    def like_this_in(self, root: Path) -> "Session":
+        """The same server, started afresh on another folder."""
+        return Session(
+            self.subject, root, walk=self._walk, parity=self._parity, timeout=self._timeout
+        )
+
+    def abandon(self, reason: str) -> SubjectFailure:
+        """End the server, and give the failure to raise, with the tail of its stderr."""
+        self.close()
+        tail = self.process.stderr_tail if hasattr(self, "process") else ""
+        return SubjectFailure(f"{reason}\nThe end of its stderr:\n{tail}" if tail else reason)
+
+    def call(self, tool: str, arguments: Mapping[str, Any]) -> Reply:
+        """Call any tool by name."""
+        try:
+            result = self._run(self._client.call_tool(tool, dict(arguments)))
+        except MCPError as refusal:
+            return self._reply(arguments, str(refusal), None, {}, is_error=True)
+        assert isinstance(result, types.CallToolResult)
+        texts = [text for part in result.content if (text := _text_of(part))]
+        structured = result.structured_content
+        if not texts and structured is not None:
+            texts = [json.dumps(structured, ensure_ascii=False, separators=(",", ":"))]
+        return self._reply(
+            arguments, "\n".join(texts), structured, result.meta or {}, result.is_error
+        )
+
+    def use(self, call: Call, extra: Mapping[str, Any] | None = None, **values: Any) -> Reply:
+        """Call one of the subject's tables (`subject.read`, ...) with its placeholders filled."""
+        if "start_line" in values and "end_line" in values:
+            values.setdefault("line_count", values["end_line"] - values["start_line"] + 1)
+        values = {"path": ".", **self._places, "nonce": next(self._nonces), **values}
+        reply = self.call(call.tool, fill({**call.arguments, **(extra or {})}, values))
+        if isinstance(call, Tool) and call.error and re.search(call.error, reply.text, re.M):
+            reply.error = True
+        return reply
+
+    def search(self, pattern: str, max_results: int, path: str = "", include: str = "") -> Reply:
+        """`path` and `include` narrow the search where the subject says how."""
+        search = self.subject.search
+        extra = {
+            **(search.scope or {} if path else {}),
+            **(search.include or {} if include else {}),
+        }
+        return self.use(
+            search,
+            extra,
+            pattern=pattern,
+            max_results=max_results,
+            path=path or ".",
+            include=include,
+        )
+
+    def offers(self, call: Call | None) -> bool:
+        """Whether the server lists this tool, with every argument that carries a question."""
+        listed = next((tool for tool in self.tools if call and tool["name"] == call.tool), None)
+        if call is None or listed is None:
+            return False
+        accepted = listed["inputSchema"].get("properties")
+        asked = (key for key, value in call.arguments.items() if value in ("{symbol}", "{task}"))
+        return not accepted or all(key in accepted for key in asked)
+
+    def ping_ms(self) -> float:
+        """The round trip of MCP's `ping`: the floor under any call to this server."""
+        try:
+            self._run(self._client.send_ping())
+        except MCPError as refusal:
+            raise self.abandon(f"ping was refused: {refusal}") from None
+        return self._elapsed_ms()
+
+    def _start_process(self, walk: bool, parity: bool) -> None:
+        subject = self.subject
+        self._home = self._cleanup.enter_context(scratch_folder()) / "home"
+        self._places = {
+            "python": sys.executable,
+            "version": subject.version,
+            **subject.places,
+            "corpus": str(self.root),
+            "home": str(self._home),
+        }
+        command, env = subject.command, dict(subject.env)
+        for variant in (subject.parity if parity else None, subject.walk if walk else None):
+            if variant:
+                command, env = variant.command or command, env | variant.env
+        env = throwaway_environment(self._home, subject.pass_env) | fill(env, self._places)
+        for name, content in subject.home_files.items():
+            (self._home / name).parent.mkdir(parents=True, exist_ok=True)
+            (self._home / name).write_text(fill(content, self._places), encoding="utf-8")
+        program, *arguments = fill(command, self._places)
+        if "/" in program:
+            program = str(Path(subject.places.get("here", "."), program))
+        self.process = ServerProcess([program, *arguments], self.root, env, subject.isolate)
+        self._cleanup.callback(self.process.stop)
+
+    def _connect(self) -> None:
+        self._pipe = TimedPipe(self.process.child, max(self._timeout, _MIN_START_TIMEOUT))
+        self._loop = asyncio.new_event_loop()
+        self._loop.set_exception_handler(lambda _loop, _context: None)
+        self._cleanup.callback(self._loop.close)
+        self._client = ClientSession(
+            self._pipe.incoming,
+            self._pipe,
+            client_info=_CLIENT,
+            list_roots_callback=self._list_roots,
+            validate_tool_results=False,
+        )
+        opened = self._loop.create_future()
+        self._holder = self._loop.create_task(self._hold_open(opened))
+        self._cleanup.callback(self._disconnect)
+        self._loop.run_until_complete(opened)
+        try:
+            try:
+                self._run(self._client.initialize())
+            except MCPError as refusal:
+                try:
+                    self._run(self._client.discover())  # servers of the stateless revisions
+                except MCPError:
+                    raise refusal from None
+            self._greeted_ns = self._pipe.received_ns
+            self.startup_ms = (self._greeted_ns - self.process.started_ns) / 1e6
+            self._list_tools()
+        except MCPError as refusal:
+            raise SubjectFailure(f"the server refused the MCP handshake: {refusal}") from None
+        self._pipe.timeout = self._timeout
+        self.instructions = self._without_places(self._client.instructions or "")
+        about = self._client.server_info
+        self.server_version = f"{about.name} {about.version}" if about else None
+
+    async def _hold_open(self, opened: "asyncio.Future[None]") -> None:
+        """The SDK's session must be entered and left by one task."""
+        async with self._client:
+            opened.set_result(None)
+            await asyncio.Event().wait()
+
+    def _disconnect(self) -> None:
+        tasks = asyncio.all_tasks(self._loop)
+        for task in tasks:
+            task.cancel()
+        if tasks:
+            with suppress(Exception):
+                self._loop.run_until_complete(asyncio.wait(tasks, timeout=1))
+
+    async def _list_roots(self, context: object) -> types.ListRootsResult:
+        return types.ListRootsResult.model_validate({"roots": [{"uri": self.root.as_uri()}]})
+
+    def _list_tools(self) -> None:
+        page = None
+        for _ in range(_MAX_TOOL_PAGES):
+            listed = self._run(self._client.list_tools(params=page))
+            for tool in listed.tools:
+                described = tool.model_dump_json(by_alias=True, exclude_none=True)
+                self.tools.append(json.loads(self._without_places(described)))
+            if not listed.next_cursor:
+                break
+            page = types.PaginatedRequestParams(cursor=listed.next_cursor)
+        else:
+            raise SubjectFailure(f"its tool list does not end within {_MAX_TOOL_PAGES} pages")
+        names = [tool["name"] for tool in self.tools]
+        if self.subject.search.tool not in names:
+            raise SubjectFailure(
+                f"the server has no tool '{self.subject.search.tool}'. "
+                f"Set search.tool to one of its tools: {', '.join(names) or '(it lists none)'}."
+            )
+
+    def _prepare(self, walk: bool) -> None:
+        for call in self.subject.setup:
+            if (reply := self.use(call)).error:
+                raise SubjectFailure(f"the setup call {call.tool} failed: {reply.excerpt()}")
+        ready = None if walk else self.subject.ready
+        while ready:
+            reply = self.use(ready.call) if ready.call else self.search(ready.pattern, 1)
+            waited = (self._pipe.received_ns - self._greeted_ns) / 1e9
+            if re.search(ready.until, f"{reply.text}\n{json.dumps(reply.meta)}", re.MULTILINE):
+                break
+            if waited > self._timeout:
+                raise SubjectFailure(
+                    f"its index did not serve within {self._timeout:g} s: no reply matched "
+                    f"ready.until = '{ready.until}'. Raise --timeout, or mend that key. "
+                    f"The last reply: {reply.excerpt()}"
+                )
+            # Polling takes time from the build, so it slows as the build goes on.
+            time.sleep(max(0.003, waited / 30))
+        if ready or (self.subject.setup and not walk):
+            self.build_ms = (self._pipe.received_ns - self._greeted_ns) / 1e6
+
+    def _run(self, request: Coroutine[Any, Any, T]) -> T:
+        if self.closed:
+            request.close()
+            raise SubjectFailure("the server had already failed")
+        try:
+            return self._loop.run_until_complete(request)
+        except Exception as error:
+            failure = self._pipe.failure
+            if isinstance(failure, KeyboardInterrupt):
+                raise failure from None
+            if failure is None and isinstance(error, MCPError):
+                raise
+            reason = failure or f"a reply breaks the MCP specification: {str(error)[:400]}"
+            raise self.abandon(str(reason)) from None
+
+    def _reply(
+        self,
+        arguments: Mapping[str, Any],
+        text: str,
+        structured: Any,
+        meta: dict[str, Any],
+        is_error: bool,
+    ) -> Reply:
+        asked = self._without_places(json.dumps(dict(arguments), ensure_ascii=False))
+        text = self._without_places(text)
+        return Reply(text, structured, meta, is_error, self._elapsed_ms(), asked, self.root)
+
+    def _elapsed_ms(self) -> float:
+        return (self._pipe.received_ns - self._pipe.sent_ns) / 1e6
+
+    def _without_places(self, text: str) -> str:
+        """Token counts must not depend on where the throwaway folders happen to lie."""
+        return text.replace(str(self.root), Reply.ROOT).replace(str(self._home), "/home")
+
+
+def _text_of(part: object) -> str:
+    if isinstance(part, types.EmbeddedResource):
+        part = part.resource
+    return part.text if isinstance(part, types.TextContent | types.TextResourceContents) else ""

@@ -1,0 +1,238 @@
+"""A subject file: all that the harness knows about a server. docs/subjects.md explains the keys."""
+
+import difflib
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, PrivateAttr, model_validator
+
+from lctx_harness.errors import UsageError, suggest
+from lctx_harness.user_files import Table, load_toml
+
+FORMAT = 1
+BUILT_IN = Path(__file__).parents[1] / "data" / "subjects"
+
+_PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
+_PLACES = ("corpus", "home", "here", "python", "install", "program", "version")
+_PER_CALL = (
+    *("pattern", "max_results", "path", "include", "start_line", "end_line", "line_count"),
+    *("symbol", "task", "nonce"),
+)
+
+
+def fill(template: Any, values: Mapping[str, Any]) -> Any:
+    """Replace placeholders in one pass. A lone placeholder keeps its value's type."""
+    if isinstance(template, dict):
+        return {key: fill(inner, values) for key, inner in template.items()}
+    if isinstance(template, list):
+        return [fill(inner, values) for inner in template]
+    if not isinstance(template, str):
+        return template
+    if (lone := _PLACEHOLDER.fullmatch(template)) and lone[1] in values:
+        return values[lone[1]]
+    return _PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), template)
+
+
+def placeholders(template: Any) -> Iterator[str]:
+    if isinstance(template, str):
+        yield from _PLACEHOLDER.findall(template)
+    elif isinstance(template, dict | list):
+        for inner in template.values() if isinstance(template, dict) else template:
+            yield from placeholders(inner)
+
+
+def _check_arguments(template: Any) -> Any:
+    known = _PER_CALL + _PLACES
+    for name in placeholders(template):
+        if name not in known:
+            raise ValueError(f"unknown placeholder {{{name}}}. {suggest(name, known)}")
+    return template
+
+
+def _check_command(template: Any) -> Any:
+    """A command may hold a script with braces of its own, so only a near miss is an error."""
+    for name in placeholders(template):
+        if name not in _PLACES and difflib.get_close_matches(name, _PLACES, cutoff=0.8):
+            raise ValueError(f"unknown placeholder {{{name}}}. {suggest(name, _PLACES)}")
+    return template
+
+
+def _check_regex(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"not a regular expression ({error}). Mend it") from None
+    return pattern
+
+
+def _check_hits(pattern: str) -> str:
+    if "line" not in re.compile(pattern).groupindex:
+        raise ValueError(r"it has no group named line. Add (?P<line>\d+), and (?P<path>.+?)")
+    return pattern
+
+
+def _check_home_files(files: dict[str, str]) -> dict[str, str]:
+    for name in files:
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            raise ValueError(f"'{name}' leaves the throwaway home. Give a path relative to it")
+    return files
+
+
+Regex = Annotated[str, AfterValidator(_check_regex)]
+Arguments = Annotated[dict[str, Any], AfterValidator(_check_arguments)]
+Command = Annotated[list[str], Field(min_length=1), AfterValidator(_check_command)]
+Environment = Annotated[dict[str, str], AfterValidator(_check_command)]
+
+
+class JsonHits(Table):
+    """The keys of a hit in a JSON reply, at any depth. A path may stand on an enclosing object."""
+
+    path: str = "path"
+    line: str = "line"
+    text: str = "text"
+
+
+class Call(Table):
+    tool: str
+    arguments: Arguments = {}
+
+
+class Tool(Call):
+    """A tool, and how to read numbered lines out of its replies."""
+
+    hits: Annotated[Regex, AfterValidator(_check_hits)] | None = None
+    heading: Regex | None = None
+    json_hits: JsonHits | None = Field(None, alias="json")
+    first_line: int = Field(1, ge=0, le=1)
+    error: Regex | None = None
+
+
+class Search(Tool):
+    scope: Arguments | None = None
+    include: Arguments | None = None
+    cut: Regex | None = None
+    not_fresh: Regex | None = None
+    limit_notice: Regex | None = None
+    served_by: str | None = None
+    exact: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if "pattern" not in placeholders(self.arguments):
+            raise ValueError(
+                'no argument holds the query. Add one: arguments = { pattern = "{pattern}" }'
+            )
+        if self.hits and not self.heading and "path" not in re.compile(self.hits).groupindex:
+            raise ValueError("hits has no group named path. Add (?P<path>.+?), or a heading")
+        return self
+
+
+class Variant(Table):
+    """Another way to start the same server."""
+
+    command: Command | None = None
+    env: Environment = {}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.command or self.env):
+            raise ValueError("this table changes nothing. Give it a command or an env, or drop it")
+        return self
+
+
+class Ready(Table):
+    """The index serves once a reply (text, then `_meta` as JSON) matches `until`."""
+
+    until: Regex
+    pattern: str = "e"
+    call: Call | None = None
+
+
+class Install(Table):
+    pypi: str | None = None
+    npm: str | None = None
+    command: Command | None = None
+    program: str | None = None
+    program_env: str | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if sum(way is not None for way in (self.pypi, self.npm, self.command)) != 1:
+            raise ValueError("give exactly one of pypi, npm and command")
+        return self
+
+
+class Subject(Table):
+    format: int = FORMAT
+    name: str = Field(min_length=1)
+    about: str = ""
+    version: str = ""
+    command: Command
+    env: Environment = {}
+    pass_env: list[str] = []
+    home_files: Annotated[dict[str, str], AfterValidator(_check_home_files)] = {}
+    requires: list[str] = []
+    isolate: bool = False
+    notes: list[str] = []
+    install: Install | None = None
+    setup: list[Call] = []
+    ready: Ready | None = None
+    walk: Variant | None = None
+    parity: Variant | None = None
+    search: Search
+    read: Tool | None = None
+    read_symbol: Tool | None = None
+    compose: Tool | None = None
+    refs: Tool | None = None
+
+    _places: dict[str, str] = PrivateAttr(default_factory=dict)
+
+    @property
+    def places(self) -> Mapping[str, str]:
+        return self._places
+
+    def placed(self, name: str | None = None, **places: str | Path) -> Self:
+        """A copy under another name, or with `{python}`, `{program}` or `{here}` set."""
+        copied = self.model_copy(update={"name": name or self.name})
+        copied._places = {**self._places, **{key: str(path) for key, path in places.items()}}
+        return copied
+
+
+def built_in_names() -> list[str]:
+    return sorted(file.stem for file in BUILT_IN.glob("*.toml"))
+
+
+def load_subject(spec: str) -> Subject:
+    """`spec` is a built-in name or a TOML file, either with an optional `@VERSION`."""
+    name, version = spec, ""
+    if not Path(spec).is_file() and "@" in Path(spec).name:
+        name, _, version = spec.rpartition("@")
+    if name in built_in_names():
+        file = BUILT_IN / f"{name}.toml"
+    elif Path(name).is_file() or "/" in name or name.endswith(".toml"):
+        file = Path(name)
+    else:
+        raise UsageError(
+            f"'{name}' is neither a built-in subject nor a file. {suggest(name, built_in_names())}"
+        )
+    subject = load_toml(file, Subject, "subject file", FORMAT)
+    if name != spec:
+        if subject.install is None:
+            raise UsageError(f"{name} has no [install] table, so it has no versions. Drop the @.")
+        if not re.fullmatch(r"\w[\w.+!-]*", version):
+            raise UsageError(f"'{version}' is not a version. Write {name}@{subject.version}.")
+        subject = subject.model_copy(
+            update={"version": version, "name": f"{subject.name}@{version}"}
+        )
+    return subject.placed(here=file.resolve().parent)
+
+
+def load_subjects(specs: list[str]) -> list[Subject]:
+    subjects = [load_subject(spec) for spec in dict.fromkeys(specs)]
+    names = [subject.name for subject in subjects]
+    for name in names:
+        if names.count(name) > 1:
+            raise UsageError(f"Two subjects are named '{name}'. Give one file another `name`.")
+    return subjects

@@ -1,0 +1,1 @@
+"""Records to a pass, a regression or no answer."""
