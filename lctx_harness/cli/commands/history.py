@@ -1,0 +1,96 @@
+import argparse
+import re
+from pathlib import Path
+
+from lctx_harness.cli import options
+from lctx_harness.errors import UsageError
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(
+        commands,
+        "history",
+        "measure commits with asv, publish the site and compare neighbours",
+        "lctx-bench history\n"
+        "lctx-bench history phase-0 phase-1 --corpus synthetic-2000\n"
+        "lctx-bench history --releases lean-ctx",
+        _history,
+    )
+    parser.add_argument(
+        "revisions",
+        nargs="*",
+        metavar="REVISION",
+        help="a revision or OLD..NEW (default: the phases; after `init`, the tags)",
+    )
+    parser.add_argument(
+        "--full", action="store_true", help="add 200 sampled queries on each real corpus"
+    )
+    parser.add_argument(
+        "--corpus",
+        action="append",
+        default=[],
+        metavar="C",
+        help="only this corpus's benchmarks, or `tasks`; repeatable",
+    )
+    parser.add_argument(
+        "--bench",
+        "-b",
+        action="append",
+        default=[],
+        type=_regex,
+        metavar="REGEX",
+        help="only the benchmarks whose names match; repeatable",
+    )
+    parser.add_argument("--tasks", action="store_true", help="with --releases: also run the tasks")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument(
+        "--releases", metavar="S", help="measure a subject's published releases, from any folder"
+    )
+    mode.add_argument(
+        "--merge",
+        nargs="+",
+        type=Path,
+        metavar="FOLDER",
+        help="add results that were measured elsewhere, and publish",
+    )
+    mode.add_argument(
+        "--reference", action="store_true", help="publish the committed results; measure nothing"
+    )
+    mode.add_argument(
+        "--save-reference",
+        action="store_true",
+        help="replace the committed results with this machine's",
+    )
+
+
+def _regex(text: str) -> str:
+    try:
+        return re.compile(text).pattern
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a regular expression: {error}") from None
+
+
+def _history(args: argparse.Namespace) -> int:
+    from lctx_harness.history import driver, releases, selection
+    from lctx_harness.history.project import Project
+
+    measures = not (args.merge or args.reference or args.save_reference)
+    if not measures and (args.revisions or args.full or args.corpus or args.bench):
+        raise UsageError("That option measures nothing. Drop the revisions and the other options.")
+    if args.tasks and not args.releases:
+        raise UsageError("--tasks goes with --releases. For your own server: `init --tasks`.")
+    if args.releases:
+        project = releases.prepare(args.releases, Path(".asv", "releases"), args.tasks)
+        releases.check_named(project, args.revisions)
+    else:
+        project = Project.find(Path.cwd())
+    if args.merge:
+        driver.merge_and_publish(project, args.merge)
+    elif args.reference:
+        driver.publish_reference(project)
+    elif args.save_reference:
+        driver.save_reference(project)
+    else:
+        patterns = selection.benchmarks(project, args.corpus, args.bench, args.full, args.tasks)
+        return driver.run(project, selection.commits(project, args.revisions), patterns)
+    return 0

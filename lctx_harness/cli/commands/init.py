@@ -1,0 +1,46 @@
+import argparse
+from pathlib import Path
+
+from lctx_harness.cli import options
+from lctx_harness.terminal import printable
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(
+        commands,
+        "init",
+        "add the asv suite to another server's repository, overwriting nothing",
+        "lctx-bench init --build 'cargo build --release'\n"
+        "lctx-bench init --build 'cd rust && cargo build --release' \\\n"
+        "    --subject lean-ctx --program rust/target/release/lean-ctx",
+        _init,
+    )
+    parser.add_argument(
+        "--build",
+        metavar="COMMAND",
+        help="the shell command that builds a fresh checkout (default: guessed from the files)",
+    )
+    parser.add_argument(
+        "--subject",
+        metavar="S",
+        help="a subject file in the repository, or a built-in name with --program "
+        "(default: write lctx-bench.toml for you to fill in)",
+    )
+    parser.add_argument(
+        "--program",
+        default="",
+        metavar="PATH",
+        help="what the build makes, relative to the repository: the subject's {program}",
+    )
+    parser.add_argument("--tasks", action="store_true", help="also track the agent's tasks")
+    parser.add_argument(
+        "--workflow", action="store_true", help="also write a GitHub Actions gate and site"
+    )
+
+
+def _init(args: argparse.Namespace) -> int:
+    from lctx_harness.history.scaffold import init
+
+    said = init(Path.cwd(), args.build, args.subject, args.program, args.tasks, args.workflow)
+    print(printable(said))
+    return 0

@@ -1,0 +1,1 @@
+"""Everything that drives asv: phases, builds, the suite, the site, other repositories."""

@@ -1,0 +1,142 @@
+"""The steps of `lctx-bench history`: measure, publish, compare, and say what failed."""
+
+import contextlib
+import io
+import itertools
+import os
+import shlex
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+from asv.commands.compare import Compare
+from asv.commands.publish import Publish
+from asv.results import iter_results
+from filelock import FileLock, Timeout
+
+from lctx_harness.errors import UsageError
+from lctx_harness.history import git, machine, measuring, merge, phases, suite
+from lctx_harness.history.project import CONFIG, Project
+from lctx_harness.terminal import note, printable
+
+REFERENCE = Path("results", "reference", CONFIG)
+
+
+def run(project: Project, labels: dict[str, str], patterns: list[str]) -> int:
+    # Said here, these faults would otherwise show as a failure to import the suite.
+    project.target.described()
+    suite.settings()
+    with _exclusive_log(project) as log:
+        note(f"History of {', '.join(labels.values())}. asv's log: {log.name}")
+        try:
+            failures = measuring.measure(project, labels, patterns, log)
+        except KeyboardInterrupt:
+            note("Finished results are saved. The same command resumes.")
+            raise
+        built = not any(failure.benchmark == "all" for failure in failures)
+        if built:
+            _publish(project, log)
+    if built:
+        _compare(project, labels)
+        _say_how_to_open(project)
+    _report(failures)
+    return 1 if failures else 0
+
+
+def merge_and_publish(project: Project, sources: list[Path]) -> None:
+    with _exclusive_log(project) as log:
+        merge.merge(sources, project.path("results_dir"))
+        _publish(project, log)
+    _say_how_to_open(project)
+
+
+def publish_reference(project: Project) -> None:
+    reference = _reference(project)
+    if not (reference.path("results_dir") / "benchmarks.json").exists():
+        raise UsageError("No reference results are stored. Run `make history` for your own.")
+    with _exclusive_log(reference) as log:
+        _publish(reference, log)
+    _say_how_to_open(reference)
+
+
+def save_reference(project: Project) -> None:
+    """Replace the committed history with this machine's results for the phases."""
+    source, target = project.path("results_dir"), _reference(project).path("results_dir")
+    name = machine.describe()["machine"]
+    files = [source / "benchmarks.json", source / name / "machine.json"]
+    for tag, commit in phases.tag(project.path("repo")).items():
+        if not (found := sorted(source.glob(f"{name}/{commit[:8]}-*.json"))):
+            raise UsageError(f"This machine has no results for {tag}. Run `make history-full`.")
+        files += found
+    if not all(file.exists() for file in files):
+        raise UsageError("This machine has no results. Run `make history-full`.")
+    shutil.rmtree(target, ignore_errors=True)
+    (target / name).mkdir(parents=True)
+    for file in files:
+        shutil.copyfile(file, target / file.relative_to(source))
+
+
+def _reference(project: Project) -> Project:
+    if not (project.folder / REFERENCE).exists():
+        raise UsageError(f"There is no {REFERENCE} here. It is in a checkout of lctx-bench.")
+    return Project.load(project.folder / REFERENCE)
+
+
+@contextlib.contextmanager
+def _exclusive_log(project: Project) -> Iterator[TextIO]:
+    """Two runs at once would swap the installed commit under each other."""
+    folder = project.path("env_dir").parent
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / "history.lock").acquire(blocking=False)
+    except Timeout:
+        raise UsageError(f"Another history is running in {folder}. Wait until it ends.") from None
+    with lock, open(folder / "history.log", "w", encoding="utf-8") as log:
+        yield log
+
+
+def _publish(project: Project, log: TextIO) -> None:
+    repo = project.path("repo")
+    if project.measures_engine:
+        phases.tag(repo)
+    with project.asv(log):
+        Publish.run(project.conf, pull=False)
+        stored = {results.commit_hash for results in iter_results(project.conf.results_dir)}
+    known = {*git.run(repo, "rev-list", "--first-parent", "HEAD", "--").split(), *git.tags(repo)}
+    if lost := sorted(commit[:8] for commit in stored - known):
+        note(f"Not on the site, as not on this branch: {', '.join(lost)}")
+
+
+def _compare(project: Project, labels: dict[str, str]) -> None:
+    name = machine.describe()["machine"]
+    for old, new in itertools.pairwise(labels):
+        table = io.StringIO()
+        with project.asv(table):
+            Compare.run(project.conf, old, new, factor=1.1, only_changed=True, machine=name)
+        print(f"$ asv compare --only-changed {labels[old]} {labels[new]}")
+        print(table.getvalue().strip() or "No figure moved by 10% or more.", end="\n\n")
+
+
+def _say_how_to_open(project: Project) -> None:
+    site = os.path.relpath(project.path("html_dir"))
+    python = Path(sys.executable)
+    if python.is_relative_to(Path.cwd()):
+        python = python.relative_to(Path.cwd())
+    command = [str(python), "-m", "asv", "preview", "--browser"]
+    if project.config != Path.cwd() / CONFIG:
+        command += ["--config", os.path.relpath(project.config)]
+    print(f"The site is in {site}. Open it with:\n  {shlex.join(command)}")
+
+
+def _report(failures: list[measuring.Failure]) -> None:
+    by_cause: dict[tuple[str, str], list[str]] = {}
+    for failure in failures:
+        by_cause.setdefault((failure.label, failure.reason), []).append(failure.benchmark)
+    for (label, reason), names in by_cause.items():
+        more = f" and {len(names) - 1} more" if len(names) > 1 else ""
+        print(printable(f"\nFAILED at {label}: {names[0]}{more}\n{textwrap.indent(reason, '  ')}"))
+    if failures:
+        print("\nWhat failed has no point on the site. The next run tries it again.")

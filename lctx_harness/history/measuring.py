@@ -1,0 +1,144 @@
+"""`asv run` over a list of commits: with progress, saved as it goes, and with reasons kept."""
+
+import itertools
+import re
+import time
+from dataclasses import dataclass
+from typing import Any, TextIO
+from unittest.mock import patch
+
+from asv import util
+from asv.commands.run import Run
+from asv.environment import Environment
+from asv.results import Results, iter_results_for_machine
+
+from lctx_harness.errors import UsageError
+from lctx_harness.history import build, machine
+from lctx_harness.history.project import Project
+from lctx_harness.terminal import note
+
+_TRACEBACK = re.compile(r"^Traceback .*\n(?: .*\n)+(?:lctx_harness\.[\w.]+: )?", re.M)
+
+
+@dataclass(frozen=True)
+class Failure:
+    label: str
+    benchmark: str
+    reason: str
+
+
+def measure(
+    project: Project, labels: dict[str, str], patterns: list[str], log: TextIO
+) -> list[Failure]:
+    """Measure whatever the commits in `labels` still lack of the benchmarks that match."""
+    with project.asv(log):
+        watch = _Watch(project, labels)
+        add_result, install_project = Results.add_result, Environment.install_project
+
+        def add_and_save(results: Any, benchmark: Any, outcome: Any, **options: Any) -> None:
+            add_result(results, benchmark, outcome, **options)
+            watch.finished(results, benchmark["name"], outcome)
+
+        def install_and_note(env: Any, conf: Any, repo: Any, commit: str) -> None:
+            try:
+                install_project(env, conf, repo, commit)
+            except (util.ProcessError, OSError) as error:
+                watch.broken_builds[commit] = build.explain(error)
+                # asv goes on to the next commit only after a ProcessError.
+                raise util.ProcessError(["build"], 1, "", str(error)) from error
+
+        with (
+            patch.object(Results, "add_result", add_and_save),
+            patch.object(Environment, "install_project", install_and_note),
+        ):
+            try:
+                Run.run(
+                    project.conf,
+                    range_spec=list(labels),
+                    bench=patterns,
+                    skip_successful=True,
+                    show_stderr=True,
+                    record_samples=True,
+                    pull=False,
+                    _returns=watch.run,
+                )
+            except util.UserError as error:
+                if str(error) == "Interrupted.":
+                    raise
+                if watch.run or not labels.keys() <= watch.broken_builds.keys():
+                    raise UsageError(f"asv: {error} The cause is in {log.name}") from None
+                return [Failure(labels[each], "all", watch.broken_builds[each]) for each in labels]
+    if not watch.run:
+        raise UsageError(f"No benchmark matches {' or '.join(patterns)}. `asv show` lists them.")
+    if not watch.done:
+        note("Nothing is missing, so nothing was measured.")
+    return watch.failures
+
+
+class _Watch:
+    def __init__(self, project: Project, labels: dict[str, str]) -> None:
+        self.run: dict[str, Any] = {}  # asv puts the selected benchmarks here
+        self.broken_builds: dict[str, str] = {}
+        self.failures: list[Failure] = []
+        self.done = 0
+        self._labels = labels
+        self._results_dir = str(project.path("results_dir"))
+        self._stored = list(
+            iter_results_for_machine(self._results_dir, machine.describe()["machine"])
+        )
+        self._pending: dict[tuple[str, str], set[str]] | None = None
+        self._started = time.monotonic()
+
+    def finished(self, results: Any, name: str, outcome: Any) -> None:
+        # asv saves once a commit, so an interruption would lose minutes of finished work.
+        results.save(self._results_dir)
+        commit = results.commit_hash
+        if None in outcome.result:
+            reasons = [self.broken_builds[commit]] if commit in self.broken_builds else []
+            for reason in reasons or _reasons(outcome.stderr):
+                self.failures.append(Failure(self._labels[commit], name, reason))
+        self._show_progress(commit, results.env_name, name)
+
+    def _show_progress(self, commit: str, env_name: str, name: str) -> None:
+        if self._pending is None:
+            self._pending = self._missing(env_name)
+        group = commit, _class_of(name)
+        self._pending.setdefault(group, set()).discard(name)
+        if self._pending[group]:
+            return
+        del self._pending[group]
+        self.done += 1
+        left = (time.monotonic() - self._started) / self.done * len(self._pending)
+        estimate = f", about {left / 60:.0f} min left" if left > 45 else ""
+        count = f"{self.done}/{self.done + len(self._pending)}"
+        note(f"[{count}] {self._labels[commit]}: {group[1]}{estimate}")
+
+    def _missing(self, env_name: str) -> dict[tuple[str, str], set[str]]:
+        benchmarks = self.run["benchmarks"]
+        stored = {
+            (results.commit_hash, name)
+            for results in self._stored
+            if results.env_name == env_name
+            for name in results.get_result_keys(benchmarks)
+            if None not in results.get_result_value(name, benchmarks[name]["params"])
+        }
+        missing: dict[tuple[str, str], set[str]] = {}
+        for commit, name in itertools.product(self._labels, benchmarks):
+            if (commit, name) not in stored:
+                missing.setdefault((commit, _class_of(name)), set()).add(name)
+        return missing
+
+
+def _class_of(benchmark: str) -> str:
+    return benchmark.rpartition(".")[0]
+
+
+def _reasons(stderr: str) -> list[str]:
+    """Of what asv caught for each failed point: the exception's message, or else the last line."""
+    reasons = []
+    for output in re.split(r"^For parameters: .*", stderr, flags=re.M):
+        if tracebacks := list(_TRACEBACK.finditer(output)):
+            reasons.append(output[tracebacks[-1].end() :].partition("\nasv: ")[0].strip())
+        elif output.strip() and "asv: skipped" not in output:
+            reasons.append(output.strip().splitlines()[-1])
+    return list(dict.fromkeys(reasons)) or ["it ended without a message"]

@@ -1,0 +1,77 @@
+"""A repository with an asv configuration of ours, and asv's Python API opened on it."""
+
+import contextlib
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
+
+from asv import util
+from asv.config import Config
+from asv.console import log
+
+from lctx_harness.errors import UsageError
+from lctx_harness.history import git, plugin
+from lctx_harness.history.target import KEY, Target
+
+CONFIG = "asv.conf.json"
+SECOND_CONFIG = "asv.lctx.json"  # where the repository already uses asv for something else
+PLUGIN = f".{plugin.__name__}"
+
+
+@dataclass(frozen=True)
+class Project:
+    config: Path
+    conf: Any  # asv's Config. Its paths are relative to `folder`.
+
+    @classmethod
+    def load(cls, config: Path) -> "Project":
+        try:
+            return cls(config.resolve(), Config.load(str(config)))
+        except (util.UserError, UnicodeError) as error:
+            raise UsageError(
+                f"Cannot read {config}, which must be JSON in UTF-8: {error}"
+            ) from None
+
+    @classmethod
+    def find(cls, start: Path) -> "Project":
+        top = git.top(start)
+        for name in (SECOND_CONFIG, CONFIG):
+            if (top / name).is_file() and PLUGIN in (found := cls.load(top / name)).conf.plugins:
+                return found
+        raise UsageError(f"{top} has no lctx-bench suite. Add one with `lctx-bench init`.")
+
+    @property
+    def folder(self) -> Path:
+        return self.config.parent
+
+    def path(self, key: str) -> Path:
+        """The folder that a key of the configuration names, such as `results_dir`."""
+        return Path(self.folder, getattr(self.conf, key)).resolve()
+
+    @property
+    def target(self) -> Target:
+        return Target.parse(getattr(self.conf, KEY, {}), self.folder)
+
+    @property
+    def measures_engine(self) -> bool:
+        return self.target.is_engine
+
+    @contextlib.contextmanager
+    def asv(self, output: TextIO) -> Iterator[None]:
+        """Do what asv's command line does first, and send all that asv prints to `output`."""
+        handlers, level = logging.root.handlers[:], logging.root.level
+        with contextlib.chdir(self.folder), contextlib.redirect_stdout(output):
+            try:
+                log.enable(False)
+                plugin.setup()
+                yield
+            except util.UserError as error:
+                if str(error) == "Interrupted.":
+                    raise KeyboardInterrupt from None
+                raise UsageError(f"asv: {error}") from None
+            finally:
+                log.flush()
+                logging.root.handlers[:] = handlers
+                logging.root.setLevel(level)

@@ -1,0 +1,96 @@
+"""A history of published releases: a generated git repository with one commit for each."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
+
+from lctx_harness.corpora.archives import published
+from lctx_harness.errors import UsageError, suggest
+from lctx_harness.history import git, scaffold
+from lctx_harness.history.project import CONFIG, Project
+from lctx_harness.history.target import RELEASE_FILE
+from lctx_harness.programs import output_of
+from lctx_harness.storage import write_atomically
+from lctx_harness.subjects.subject import Subject, built_in_names, load_subject
+
+# Fixed, so that a release has the same hash on every machine and on every day.
+_AUTHORSHIP = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in {"NAME": "lctx-bench", "EMAIL": "", "DATE": "2020-01-01T00:00:00Z"}.items()
+}
+
+
+def prepare(spec: str, parent: Path, tasks: bool) -> Project:
+    """Write or refresh the suite for a subject's releases in a folder under `parent`."""
+    subject = load_subject(spec)
+    if "@" in subject.name and subject.name.endswith(f"@{subject.version}"):
+        raise UsageError(f"Drop the @ from {spec}, and name versions after it: OLD NEW.")
+    versions = published_versions(subject)
+    folder = parent / re.sub(r"[^\w-]", "_", subject.name)
+    table = {"subject": spec if spec in built_in_names() else str(Path(spec).resolve())}
+    conf = scaffold.configuration(subject.name, [], table | {"releases": True})
+    conf |= {"repo": "repo", "env_dir": "env", "results_dir": "results", "html_dir": "html"}
+    # Once asked for, tasks stay in the suite: without them asv would hide their points.
+    files = {CONFIG: json.dumps(conf, indent=4)} | scaffold.benchmark_files("", tasks)
+    for name, text in (files | {".gitignore": "*\n"}).items():
+        write_atomically(folder / name, text)
+    _write_repository(folder / "repo", subject.name, versions)
+    return Project.load(folder / CONFIG)
+
+
+def check_named(project: Project, revisions: list[str]) -> None:
+    known = git.tags(project.path("repo")).values()
+    for version in (end for each in revisions for end in each.split("..") if end):
+        if version.rstrip("^") not in known:
+            raise UsageError(
+                f"{project.conf.project} has no release {version}. {suggest(version, known)}"
+            )
+
+
+def published_versions(subject: Subject) -> list[str]:
+    """Final releases that were not withdrawn, oldest first."""
+    plan = subject.install
+    if plan and plan.pypi:
+        names = [each.version for each in published(plan.pypi) if not each.is_yanked]
+    elif plan and plan.npm:
+        command = ["npm", "view", "--json", "--", plan.npm, "versions"]
+        listed = json.loads(output_of(command, f"list the releases of {plan.npm}"))
+        names = listed if isinstance(listed, list) else [listed]
+    else:
+        raise UsageError(
+            f"{subject.name} is not installed from PyPI or npm, so it has no list of releases. "
+            "Give its file an [install] table, or use `lctx-bench init` in its repository."
+        )
+    final = {}
+    for name in filter(None, names):
+        try:
+            if not Version(name).is_prerelease:
+                final[Version(name)] = name
+        except InvalidVersion:
+            continue
+    if not final:
+        raise UsageError(f"{subject.name} has no final release yet. Use `lctx-bench run`.")
+    return [final[version] for version in sorted(final)]
+
+
+def _write_repository(repo: Path, name: str, versions: list[str]) -> None:
+    repo.mkdir(exist_ok=True)
+    # None of the user's hooks, signing or GIT_DIR: they would change hashes, or their repository.
+    env = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
+    env |= _AUTHORSHIP | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    git.run(repo, "init", "--quiet", env=env)
+    if old_tags := git.run(repo, "tag", env=env).split():
+        git.run(repo, "tag", "--delete", *old_tags, env=env)
+    parent: list[str] = []
+    for version in versions:
+        (repo / RELEASE_FILE).write_text(f"{version}\n")
+        git.run(repo, "add", RELEASE_FILE, env=env)
+        tree = git.run(repo, "write-tree", env=env)
+        commit = git.run(repo, "commit-tree", tree, *parent, "-m", f"{name} {version}", env=env)
+        git.run(repo, "tag", version, commit, env=env)
+        parent = ["-p", commit]
+    git.run(repo, "update-ref", "HEAD", commit, env=env)

@@ -1,0 +1,136 @@
+"""The files that add the suite to another server's repository."""
+
+import json
+import os
+import shlex
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from lctx_harness.errors import UsageError
+from lctx_harness.history import git
+from lctx_harness.history.project import CONFIG, PLUGIN, SECOND_CONFIG, Project
+from lctx_harness.history.target import KEY, Target
+from lctx_harness.storage import write_atomically
+from lctx_harness.subjects.subject import built_in_names
+
+TEMPLATES = Path(__file__).parents[1] / "data" / "scaffold"
+SUBJECT_FILE = "lctx-bench.toml"
+BENCHMARKS = "lctx_benchmarks"
+WORKFLOW = ".github/workflows/lctx-bench.yml"
+
+# The first file that a repository has suggests its build command.
+USUAL_BUILDS = {
+    "Cargo.toml": "cargo build --release",
+    "go.mod": "go build -o . ./...",
+    "package.json": "npm install && npm run build --if-present",
+    "pyproject.toml": "python -m pip install .",
+    "Makefile": "make",
+}
+
+
+def configuration(project: str, builds: list[str], table: dict[str, Any]) -> dict[str, Any]:
+    # asv looks for a bare command only inside its environment, and reads braces as its own.
+    commands = [f"/bin/sh -c {shlex.quote(each)}" for each in builds]
+    return {
+        "version": 1,
+        "project": project,
+        "repo": ".",
+        "branches": ["HEAD"],
+        "plugins": [PLUGIN],
+        "environment_type": "server",
+        "launch_method": "forkserver",
+        KEY: table,
+        "build_command": [each.replace("{", "{{").replace("}", "}}") for each in commands],
+        "install_command": [],
+        "uninstall_command": [],
+        "install_timeout": 3600,
+        "default_benchmark_timeout": 1800,
+        "benchmark_dir": BENCHMARKS,
+        "env_dir": ".asv/env",
+        "results_dir": ".asv/results",
+        "html_dir": ".asv/html",
+    }
+
+
+def benchmark_files(own_commit: str, tasks: bool) -> dict[str, str]:
+    """`own_commit` freezes the corpus `self`; with none, the suite has only a synthetic corpus."""
+    search = _template("search.py.txt")
+    if own_commit:
+        search += Template(_template("search_own.py.txt")).substitute(commit=own_commit)
+    files = {"__init__.py": _template("__init__.py.txt"), "search.py": search}
+    if tasks:
+        files["tasks.py"] = _template("tasks.py.txt")
+    return {f"{BENCHMARKS}/{name}": text for name, text in files.items()}
+
+
+def init(
+    start: Path, build: str | None, subject: str | None, program: str, tasks: bool, workflow: bool
+) -> str:
+    """Write whichever of the suite's files are missing, and say what to do next."""
+    top = git.top(start)
+    try:
+        head = git.commit(top, "HEAD")
+    except git.UnknownRevision:
+        raise UsageError(f"{top} has no commit yet. Commit the server first.") from None
+    if build is None:
+        build = next((usual for file, usual in USUAL_BUILDS.items() if (top / file).exists()), "")
+    table = {"subject": _subject_in(top, subject)} | ({"program": program} if program else {})
+    config = _config_name(top)
+    conf = configuration(top.name, [build] if build else [], table)
+    files = {config: json.dumps(conf, indent=4) + "\n"} | benchmark_files(head, tasks)
+    if subject is None:
+        start_line = json.dumps("{program}" if program else "{here}/path/to/the/server")
+        files[SUBJECT_FILE] = Template(_template("subject.toml")).substitute(
+            name=json.dumps(top.name, ensure_ascii=False), program=start_line
+        )
+    else:
+        Target.parse(table, top).described()
+    if workflow:
+        files[WORKFLOW] = _template("workflow.yml")
+
+    kept = {name for name in files if os.path.lexists(top / name)}
+    for name in files.keys() - kept:
+        write_atomically(top / name, files[name])
+    lines = [f"{'kept ' if name in kept else 'wrote'} {name}" for name in files]
+    if config in kept:
+        lines.append(f"\nNothing is overwritten, so edit {config} to change the build or subject.")
+    else:
+        lines.append(f"\nEach commit is built with: {build or 'nothing (see build_command)'}")
+    lines.append("Next:")
+    if SUBJECT_FILE in files.keys() - kept:
+        lines.append(f"  edit {SUBJECT_FILE}: how the server starts, and its search tool")
+    option = "" if config == CONFIG else f" --config {config}"
+    lines += [
+        "  lctx-bench history    # compares the tags",
+        f"  asv run{option}    # measures HEAD",
+    ]
+    if not (workflow or (top / WORKFLOW).exists()):
+        lines.append("  lctx-bench init --workflow    # adds a GitHub Actions gate and site")
+    return "\n".join(lines)
+
+
+def _template(name: str) -> str:
+    return (TEMPLATES / name).read_text(encoding="utf-8")
+
+
+def _subject_in(top: Path, subject: str | None) -> str:
+    if subject is None:
+        return SUBJECT_FILE
+    if subject == "engine":
+        raise UsageError("The engine has its own suite. Name your server's subject file.")
+    if subject in built_in_names():
+        return subject
+    file = Path(subject).resolve()
+    if not file.is_relative_to(top.resolve()):
+        raise UsageError(f"{subject} lies outside {top}. Move it into the repository.")
+    return file.relative_to(top.resolve()).as_posix()
+
+
+def _config_name(top: Path) -> str:
+    """Ours if there is one. Beside someone else's asv configuration, a second one."""
+    try:
+        return Project.find(top).config.name
+    except UsageError:
+        taken = any(os.path.lexists(top / name) for name in (CONFIG, "asv.conf.jsonc"))
+        return SECOND_CONFIG if taken else CONFIG

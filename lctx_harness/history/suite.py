@@ -1,0 +1,73 @@
+"""What every benchmark needs in asv's process: the subject under test, a version, a unit."""
+
+import hashlib
+import json
+import os
+import signal
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lctx_harness.errors import UsageError
+from lctx_harness.history import guard
+from lctx_harness.history.target import VARIABLE, Target
+from lctx_harness.measure.workload import METHOD_VERSION, Settings
+from lctx_harness.subjects.subject import Subject
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def target() -> Target:
+    table = json.loads(os.environ.get(VARIABLE, "{}"))
+    return Target.parse(table, Path(os.environ.get("ASV_CONF_DIR", ".")))
+
+
+def subject() -> Subject:
+    """The server of the commit that asv has installed. Raises if it is another commit's."""
+    # asv ends a benchmark with SIGTERM. As an exception, it lets the corpus copies be removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    measured = target()
+    if "ASV_ENV_DIR" not in os.environ:  # --python=same: the working tree, and no commit
+        return measured.described()
+    env_dir = Path(os.environ["ASV_ENV_DIR"])
+    if measured.is_engine:
+        check_engine(guard.engine_folder(env_dir / "bin" / "python"))
+    return measured.built(env_dir)
+
+
+def check_engine(folder: Path) -> None:
+    if "ASV_ENV_DIR" in os.environ:
+        guard.check(folder, target().folder, os.environ["ASV_COMMIT"])
+
+
+def settings() -> Settings:
+    iters = os.environ.get("ITERS") or str(Settings.iters)
+    if not (iters.isascii() and iters.isdecimal() and int(iters) > 0):
+        raise UsageError(f"ITERS is '{iters}'. Set it to a number of calls, or unset it.")
+    return Settings(iters=int(iters))
+
+
+def version(*workload: object) -> str:
+    """An asv version of the workload, the method, and the way that the subject is called.
+
+    asv's own hashes only a benchmark's source, and so would join points that do not compare.
+    """
+    calls = (
+        target()
+        .described()
+        .model_dump(
+            mode="json", exclude={"name", "about", "notes", "version"}, exclude_defaults=True
+        )
+    )
+    described = json.dumps([METHOD_VERSION, calls, workload], sort_keys=True, default=repr)
+    return hashlib.sha256(described.encode()).hexdigest()[:16]
+
+
+def tracked(unit: str, pretty_name: str, **attributes: object) -> Callable[[F], F]:
+    """Give a benchmark its unit, its name on the site, and any other attribute of asv's."""
+
+    def describe(method: F) -> F:
+        vars(method).update(unit=unit, pretty_name=pretty_name, **attributes)
+        return method
+
+    return describe
