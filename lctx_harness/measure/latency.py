@@ -25,7 +25,7 @@ _CALLS_A_TURN = 10
 
 
 @dataclass
-class _Side:
+class Side:
     """One path of one subject, with a trial for each query."""
 
     resident: Resident
@@ -80,7 +80,7 @@ def measure(
     expected = expected_hits(corpus, list(dict.fromkeys(patterns)))
     progress = Progress(corpus.name, len(subjects) + 1 + len(queries))
     with ExitStack() as stack:
-        sides: list[_Side] = []
+        sides: list[Side] = []
         for subject in subjects:
             progress.step(f"checking the answers of {subject.name}")
             try:
@@ -90,7 +90,7 @@ def measure(
                 record.rows += _unmeasured(subject, corpus.name, labels, "failed", str(missing))
                 continue
             root = stack.enter_context(corpus.copy())
-            sides += _checked_sides(subject, root, corpus, queries, expected, settings)
+            sides += checked_sides(subject, root, corpus, queries, expected, settings)
         progress.step("starting the servers")
         for side in sides:  # one at a time: none is timed while another builds its index
             stack.enter_context(side.resident)
@@ -101,7 +101,7 @@ def measure(
             progress.step(f"timing {query.name}")
             _take_turns([(side.trials[number], side.resident) for side in sides])
         for side in sides:
-            record.servers += _finish(side, corpus, expected, settings)
+            record.servers += finish_side(side, corpus, expected, settings)
             record.rows += [trial.row(corpus.name, side.path) for trial in side.trials]
     return record
 
@@ -122,17 +122,18 @@ def _unmeasured(
     ]
 
 
-def _checked_sides(
+def checked_sides(
     subject: Subject,
     root: Path,
     corpus: Corpus,
     queries: Sequence[Query],
     expected: Mapping[str, Set[Hit]],
     settings: Settings,
-) -> list[_Side]:
+) -> list[Side]:
+    """The subject's paths with their parity checked, and their timed servers not yet started."""
     walks = (False, True) if subject.walk and settings.walk else (False,)
     sides = [
-        _Side(
+        Side(
             Resident(subject, root, settings.timeout, walk),
             [Trial(subject, query, walk, settings) for query in queries],
         )
@@ -159,8 +160,8 @@ def _take_turns(paths: list[tuple[Trial, Resident]]) -> None:
                     trial.time(resident.session(), calls[start : start + _CALLS_A_TURN])
 
 
-def _finish(
-    side: _Side, corpus: Corpus, expected: Mapping[str, Set[Hit]], settings: Settings
+def finish_side(
+    side: Side, corpus: Corpus, expected: Mapping[str, Set[Hit]], settings: Settings
 ) -> list[Row]:
     """Probe for an answer cache, last because it edits, and describe the process."""
     if not side.live:

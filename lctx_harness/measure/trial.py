@@ -85,9 +85,16 @@ class Trial:
 
     def time(self, session: Session, patterns: Sequence[str]) -> None:
         """One untimed call, then the timed ones back to back, and only then their checks."""
-        limit = self.settings.max_results
-        session.search(_WARM_UP if self.query.first_call else patterns[0], limit)
-        replies = [session.search(pattern, limit) for pattern in patterns]
+        self.warm(session)
+        replies = [session.search(pattern, self.settings.max_results) for pattern in patterns]
+        self.keep(session, patterns, replies)
+
+    def warm(self, session: Session) -> None:
+        pattern = _WARM_UP if self.query.first_call else self.query.patterns[0]
+        session.search(pattern, self.settings.max_results)
+
+    def keep(self, session: Session, patterns: Sequence[str], replies: Sequence[Reply]) -> None:
+        """Check timed replies, and take in their times and tokens."""
         checked = set()
         for pattern, reply in zip(patterns, replies, strict=True):
             if reply.error or (pattern, reply.text) not in checked:
