@@ -30,13 +30,16 @@ _TURKISH_STAND_INS = (("İ", "Ĩ"), ("ı", "ĩ"))
 
 def searched_text(data: bytes) -> str:
     """The part of a file that ripgrep searches, as text."""
+    peeked = data[:3]  # ripgrep looks for a byte order mark first, and that read is a buffer too
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        peeked = b""
         data = data.decode("utf-16", "replace").encode()
     data = data.removeprefix(codecs.BOM_UTF8)
     nul = data.find(b"\0")
     if nul >= 0:
         # ripgrep gives up on the whole buffer that holds the first NUL, and on all that follows.
-        end, size = 0, _RIPGREP_BUFFER
+        end = 0 if nul < len(peeked) else peeked.rfind(b"\n") + 1
+        size = _RIPGREP_BUFFER
         while end + size <= nul:
             if (newline := data.rfind(b"\n", end, end + size)) < 0:
                 size *= 3

@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from lctx_harness.errors import SubjectFailure
+from lctx_harness.subjects import watchdog
 from lctx_harness.terminal import note
 
 STDERR_TAIL_BYTES = 1500
@@ -21,7 +22,6 @@ STDERR_TAIL_BYTES = 1500
 # An allow-list, so that no key or token of the user's reaches a server.
 _INHERITED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "LD_LIBRARY_PATH")
 _XDG = {"CONFIG": ".config", "CACHE": ".cache", "DATA": ".local/share", "STATE": ".local/state"}
-_MARK = "LCTX_BENCH_HOME"
 _NAMESPACES = (
     *("unshare", "--user", "--map-current-user", "--net"),
     *("--pid", "--fork", "--mount-proc", "--kill-child"),
@@ -30,7 +30,7 @@ _NAMESPACES = (
 
 def throwaway_environment(home: Path, passed: Sequence[str]) -> dict[str, str]:
     folders = {f"XDG_{kind}_HOME": home / path for kind, path in _XDG.items()}
-    folders |= {"HOME": home, _MARK: home, "TMPDIR": home / "tmp", "XDG_RUNTIME_DIR": home / "run"}
+    folders |= {"HOME": home, "TMPDIR": home / "tmp", "XDG_RUNTIME_DIR": home / "run"}
     for folder in folders.values():
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     inherited = {name: os.environ[name] for name in (*_INHERITED, *passed) if name in os.environ}
@@ -59,7 +59,7 @@ class ServerProcess:
                 f"'{command[0]}' is not a program on PATH. Install it, or mend the subject's "
                 "`command`: {here} is the subject file's folder."
             )
-        self._mark = env[_MARK]
+        self._mark = watchdog.new_mark()
         self._wrapped = isolate and can_isolate()
         self._stopped = False
         self.stderr_tail = ""
@@ -75,7 +75,7 @@ class ServerProcess:
             self.child = subprocess.Popen(
                 [*(_NAMESPACES if self._wrapped else ()), os.path.abspath(program), *command[1:]],
                 cwd=cwd,
-                env=env,
+                env={**env, watchdog.MARK: self._mark},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._tail.stdin,
@@ -85,13 +85,6 @@ class ServerProcess:
         except (OSError, ValueError) as error:
             self._tail.communicate()
             raise SubjectFailure(f"'{command[0]}' cannot be started: {error}") from None
-        # If the harness is killed outright, as by asv's time-out, this pipe closes all the same.
-        self._watchdog = subprocess.Popen(
-            ["sh", "-c", f"read _; kill -s KILL -- -{self.child.pid}"],
-            stdin=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
 
     def peak_memory_mb(self) -> float | None:
         """The peak resident memory of the server and its living children, added up."""
@@ -102,6 +95,13 @@ class ServerProcess:
                 peak = status.exists() and re.search(rb"VmHWM:\s*(\d+) kB", status.read_bytes())
                 total += int(peak[1]) * 1024 if peak else process.memory_info().rss
         return total / 1e6 if total else None
+
+    def cpu_seconds(self) -> float:
+        total = 0.0
+        for process in self._family():
+            with contextlib.suppress(psutil.Error):
+                total += sum(process.cpu_times()[:4])
+        return total
 
     def stop(self) -> None:
         """Close stdin, then SIGTERM, then SIGKILL, as the MCP specification orders it."""
@@ -117,11 +117,7 @@ class ServerProcess:
                 self._exits_within(0.5)
         finally:
             self._signal_group(signal.SIGKILL)
-            for process in (*family, *self._strays()):
-                with contextlib.suppress(psutil.Error):
-                    process.kill()
-            self._watchdog.kill()
-            self._watchdog.communicate()
+            watchdog.kill(family + watchdog.marked(lambda mark: mark == self._mark))
             self.child.wait()
             self.child.stdout.close()
             try:
@@ -146,13 +142,3 @@ class ServerProcess:
                 parent = psutil.Process(self.child.pid)
                 return [parent, *parent.children(recursive=True)]
         return []
-
-    def _strays(self) -> list[psutil.Process]:
-        """Daemons that left the group and the family, known by the home that they inherited."""
-        strays = []
-        for pid in psutil.pids():
-            with contextlib.suppress(psutil.Error, OSError):
-                process = psutil.Process(pid)
-                if process.environ().get(_MARK) == self._mark:
-                    strays.append(process)
-        return strays

@@ -19,6 +19,7 @@ from lctx_harness.errors import SubjectFailure
 from lctx_harness.subjects.install import installed
 from lctx_harness.subjects.pipe import TimedPipe
 from lctx_harness.subjects.process import ServerProcess, throwaway_environment
+from lctx_harness.subjects.readiness import wait_until_ready
 from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.subject import Call, Subject, Tool, fill
 
@@ -246,22 +247,17 @@ class Session:
         for call in self.subject.setup:
             if (reply := self.use(call)).error:
                 raise SubjectFailure(f"the setup call {call.tool} failed: {reply.excerpt()}")
-        ready = None if walk else self.subject.ready
-        while ready:
-            reply = self.use(ready.call) if ready.call else self.search(ready.pattern, 1)
-            waited = (self._pipe.received_ns - self._greeted_ns) / 1e9
-            if re.search(ready.until, f"{reply.text}\n{json.dumps(reply.meta)}", re.MULTILINE):
-                break
-            if waited > self._timeout:
-                raise SubjectFailure(
-                    f"its index did not serve within {self._timeout:g} s: no reply matched "
-                    f"ready.until = '{ready.until}'. Raise --timeout, or mend that key. "
-                    f"The last reply: {reply.excerpt()}"
-                )
-            # Polling takes time from the build, so it slows as the build goes on.
-            time.sleep(max(0.003, waited / 30))
-        if ready or (self.subject.setup and not walk):
-            self.build_ms = (self._pipe.received_ns - self._greeted_ns) / 1e6
+        ready = self.subject.ready
+        if walk or not (ready or self.subject.setup):
+            return
+        self.build_ms = (time.perf_counter_ns() - self._greeted_ns) / 1e6
+        if ready:
+            self.build_ms += 1000 * wait_until_ready(
+                ready,
+                lambda: self.use(ready.call) if ready.call else self.search(ready.pattern, 1),
+                self.process.cpu_seconds,
+                self._timeout,
+            )
 
     def _run(self, request: Coroutine[Any, Any, T]) -> T:
         if self.closed:

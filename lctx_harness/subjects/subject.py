@@ -143,11 +143,21 @@ class Variant(Table):
 
 
 class Ready(Table):
-    """The index serves once a reply (text, then `_meta` as JSON) matches `until`."""
+    """The index serves once a reply (text, then `_meta` as JSON) matches `until`.
 
-    until: Regex
+    Where replies do not tell, `idle` waits until the server stops working between calls.
+    """
+
+    until: Regex | None = None
+    idle: bool = False
     pattern: str = "e"
     call: Call | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.until is None and not self.idle:
+            raise ValueError("this table waits for nothing. Add `until` or `idle = true`")
+        return self
 
 
 class Install(Table):

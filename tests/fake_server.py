@@ -1,0 +1,157 @@
+"""A small MCP search server with a fault for each flag. It searches its working folder."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+FAULTS = dict(flag.partition("=")[::2] for flag in sys.argv[1:])
+TOOL = {"name": "grep", "description": "Search.", "inputSchema": {"type": "object"}}
+remembered = {}
+
+
+def send(**message):
+    sys.stdout.write(json.dumps({"jsonrpc": "2.0", **message}) + "\n")
+    sys.stdout.flush()
+
+
+def read_tree():
+    return {
+        path.as_posix(): path.read_text(errors="replace").split("\n")
+        for path in sorted(Path().rglob("*"))
+        if path.is_file() and path.parts[0] != ".state"
+    }
+
+
+def find(pattern, limit, scope):
+    tree = snapshot if "stale" in FAULTS else read_tree()
+    hits = [
+        (path, number, line)
+        for path, lines in tree.items()
+        if f"{path}/".startswith(scope) and not path.startswith(FAULTS.get("lose", "\0"))
+        for number, line in enumerate(lines, 1)
+        if re.search(pattern, line)
+    ]
+    if "invent" in FAULTS:
+        hits.insert(0, ("nowhere.rs", 1, "invented"))
+    if "lazy" in FAULTS and limit == 20:
+        limit = 2
+    return hits[: min(limit, int(FAULTS.get("cap", limit)))]
+
+
+def render(hits):
+    if "json" in FAULTS:
+        found = [{"file": os.path.abspath(path), "row": number - 1} for path, number, _ in hits]
+        return {"content": [], "structuredContent": {"found": found}}
+    form = "{} @ {} {}" if "odd" in FAULTS else "{}:{} {}"
+    place = os.path.abspath if "absolute" in FAULTS else str
+    lines = [form.format(place(path), *rest) for path, *rest in hits] or ["nothing"]
+    lines += ["." * int(FAULTS["huge"])] if "huge" in FAULTS else []
+    lines += ["(a file was skipped)"] if os.path.exists(FAULTS.get("confess", "")) else []
+    text = "\n".join(lines) + (" extra" if "token" in FAULTS else "")
+    return {"content": [{"type": "text", "text": text}]}
+
+
+def misbehave(request, pattern):
+    """Returns True if the request needs no further answer."""
+    if pattern == FAULTS.get("crash"):
+        sys.exit("panic: index out of range")
+    if pattern == FAULTS.get("hang"):
+        print("deadlocked", file=sys.stderr, flush=True)
+        Path(FAULTS.get("mark", os.devnull)).write_text(str(os.getpid()))
+        time.sleep(600)
+    if pattern == FAULTS.get("refuse"):
+        send(id=request["id"], error={"code": -32000, "message": "no thanks"})
+    elif pattern == FAULTS.get("is_error"):
+        send(
+            id=request["id"], result={"content": [{"type": "text", "text": "bad"}], "isError": True}
+        )
+    elif pattern == FAULTS.get("malformed"):
+        send(id=request["id"], result={"content": 7})
+    else:
+        return False
+    return True
+
+
+def be_untidy():
+    if "logs" in FAULTS:
+        sys.stdout.buffer.write(b'INFO searching \xff\n{"level": "info"}\n[1, 2]\nprogress...')
+        sys.stdout.buffer.flush()
+    if "flood" in FAULTS:
+        sys.stderr.write("noise\n" * 200_000)
+    if "notify" in FAULTS:
+        send(method="notifications/message", params={"level": "info", "data": "working"})
+        send(method="notifications/tools/list_changed")
+        send(id="stale", result={})
+    if "ask" in FAULTS:
+        for method in ("ping", "roots/list", "sampling/unknown"):
+            send(id=method, method=method)
+        answers = {each["id"]: each for each in (json.loads(input()) for _ in range(3))}
+        assert answers["ping"]["result"] == {}
+        assert answers["roots/list"]["result"]["roots"][0]["uri"] == Path.cwd().as_uri()
+        assert "error" in answers["sampling/unknown"]
+    if "write" in FAULTS:
+        Path(".state").mkdir(exist_ok=True)
+        Path(".state/log").write_text("x")
+        Path.home().joinpath("dropping").write_text("x")
+
+
+def call(request):
+    arguments = request["params"]["arguments"]
+    pattern = arguments["pattern"]
+    if misbehave(request, pattern):
+        return
+    be_untidy()
+    time.sleep(float(FAULTS.get("delay", 0)))
+    key = json.dumps(arguments)
+    if "cache" not in FAULTS or key not in remembered:
+        scope = f"{arguments['path']}/" if "path" in arguments else ""
+        remembered[key] = render(find(pattern, arguments["limit"], scope))
+    if "trickle" in FAULTS:
+        whole = json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": remembered[key]})
+        print(whole[:20], end="", flush=True)
+        time.sleep(0.03)
+        print(whole[20:], end="\r\n", flush=True)
+    else:
+        send(id=request["id"], result=remembered[key])
+
+
+def list_tools(request):
+    if "paged" in FAULTS and not request.get("params", {}).get("cursor"):
+        send(id=request["id"], result={"tools": [{**TOOL, "name": "other"}], "nextCursor": "2"})
+    else:
+        send(id=request["id"], result={"tools": [TOOL]})
+
+
+if "stubborn" in FAULTS:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sleeper = [sys.executable, "-c", "import time; time.sleep(600)"]
+    children = [subprocess.Popen(sleeper, start_new_session=apart).pid for apart in (False, True)]
+    daemon = subprocess.check_output(
+        ["sh", "-c", "setsid sleep 600 >/dev/null & echo $!"], text=True
+    )
+    with open(FAULTS["stubborn"], "a") as pids:
+        print(os.getpid(), *children, daemon, file=pids)
+if "environment" in FAULTS:
+    Path(FAULTS["environment"]).write_text(json.dumps(dict(os.environ)))
+snapshot = read_tree()
+for line in sys.stdin:
+    request = json.loads(line)
+    if request.get("method") == "initialize":
+        about = {"name": "fake", "version": "1"}
+        greeting = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}}
+        send(
+            id=request["id"], result={**greeting, "serverInfo": about, "instructions": "Use grep."}
+        )
+    elif request.get("method") == "tools/list":
+        list_tools(request)
+    elif request.get("method") == "tools/call":
+        call(request)
+    elif "id" in request:
+        send(id=request["id"], result={})
+if "stubborn" in FAULTS:
+    time.sleep(600)
