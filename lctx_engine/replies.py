@@ -1,0 +1,52 @@
+"""Results as the text that a model reads."""
+
+import json
+import re
+
+from lctx_engine.results import SearchResult
+
+SKIPPED_NAMED = 5
+# A path that would break its line, could not be sent as UTF-8, or looks like `path:line` itself.
+_NEEDS_QUOTES = re.compile(r'^"|[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|:\d+(?:[: ]|$)')
+
+
+def quote_path(path: str) -> str:
+    """The path as it is, or as a JSON string where it could be misread."""
+    return json.dumps(path) if _NEEDS_QUOTES.search(path) else path
+
+
+def unquote_path(path: str) -> str:
+    """Undo `quote_path`, so that a path from a reply can be sent back unchanged."""
+    if path.startswith('"'):
+        try:
+            return str(json.loads(path))
+        except ValueError:
+            pass
+    return path
+
+
+def printable(text: str) -> str:
+    """The text with lone surrogates spelled out, as strict JSON parsers refuse them."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def format_search(result: SearchResult) -> str:
+    lines = [f"{quote_path(path)}:{line} {text}" for path, line, text in result.hits]
+    if not lines:
+        lines.append("No matches.")
+    if result.truncated:
+        lines.append(f"[cut at {len(result.hits)} hits: narrow the search or raise max_results]")
+    if result.skipped:
+        lines.append(format_skipped(result.skipped))
+    return "\n".join(lines)
+
+
+def format_skipped(paths: tuple[str, ...]) -> str:
+    named = ", ".join(json.dumps(path) for path in paths[:SKIPPED_NAMED])
+    named = named.replace(":", r"\u003a")  # a notice never looks like a hit
+    more = ", ..." if len(paths) > SKIPPED_NAMED else ""
+    return f"[skipped {len(paths)} unreadable: {named}{more}]"
+
+
+def format_lines(lines: list[tuple[int, str]]) -> str:
+    return "\n".join(f"{number}:{text}" for number, text in lines) or "The file is empty."

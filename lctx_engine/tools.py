@@ -1,0 +1,134 @@
+"""The MCP tools: their schemas, and the way from a call to the engine."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from lctx_engine import replies
+from lctx_engine.engine import Engine
+from lctx_engine.results import EngineError
+
+Result = dict[str, Any]
+JSON_TYPES = {"string": str, "integer": int}
+
+
+class Tool(NamedTuple):
+    run: Callable[..., Result]
+    description: str
+    properties: dict[str, dict[str, Any]]
+    required: tuple[str, ...]
+
+
+def _text(text: str) -> Result:
+    return {"content": [{"type": "text", "text": text}]}
+
+
+def _search(
+    engine: Engine, pattern: str, path: str = "", include: str = "", max_results: int = 20
+) -> Result:
+    found = engine.search(pattern, replies.unquote_path(path), include, max_results)
+    result = _text(replies.format_search(found))
+    result["_meta"] = {"served_by": found.served_by, "index": engine.index_state}
+    return result
+
+
+def _read(engine: Engine, path: str, start_line: int = 1, end_line: int | None = None) -> Result:
+    lines = engine.read(replies.unquote_path(path), start_line, end_line)
+    return _text(replies.format_lines(lines))
+
+
+TOOLS = {
+    "ctx_search": Tool(
+        _search,
+        "Search the project's files for lines that match a regular expression. Returns one hit "
+        "per line as `path:line text`, in path order. Ignored and binary files are not searched.",
+        {
+            "pattern": {
+                "type": "string",
+                "description": "Regular expression in ripgrep's syntax. "
+                "Start it with (?i) to ignore case.",
+            },
+            "path": {
+                "type": "string",
+                "description": "File or folder to search, relative to the project root. "
+                "Defaults to the whole project.",
+            },
+            "include": {
+                "type": "string",
+                "description": "Glob that files must match, such as *.py or src/**/*.{ts,tsx}. "
+                "Start it with ! to exclude.",
+            },
+            "max_results": {
+                "type": "integer",
+                "description": "Maximum number of hits to return.",
+                "default": 20,
+            },
+        },
+        ("pattern",),
+    ),
+    "ctx_read": Tool(
+        _read,
+        "Read a file, or a range of its lines. Returns each line as `line:text`.",
+        {
+            "path": {
+                "type": "string",
+                "description": "File to read, relative to the project root.",
+            },
+            "start_line": {
+                "type": "integer",
+                "description": "First line to return, counting from 1.",
+                "default": 1,
+            },
+            "end_line": {
+                "type": "integer",
+                "description": "Last line to return. Defaults to the end of the file.",
+            },
+        },
+        ("path",),
+    ),
+}
+
+
+def schemas() -> list[dict[str, Any]]:
+    """The entries of `tools/list`."""
+    return [
+        {
+            "name": name,
+            "description": tool.description,
+            "inputSchema": {
+                "type": "object",
+                "properties": tool.properties,
+                "required": tool.required,
+            },
+        }
+        for name, tool in TOOLS.items()
+    ]
+
+
+def call(engine: Engine, name: str, arguments: object) -> Result:
+    """Run a tool. A bad argument is a tool error, so that the model can read it and retry."""
+    tool = TOOLS[name]
+    try:
+        return tool.run(engine, **_checked(tool, {} if arguments is None else arguments))
+    except EngineError as error:
+        return _text(replies.printable(str(error))) | {"isError": True}
+
+
+def _checked(tool: Tool, arguments: object) -> dict[str, Any]:
+    if not isinstance(arguments, dict):
+        raise EngineError("arguments must be an object.")
+    given = {}
+    for key, value in arguments.items():
+        if key not in tool.properties:
+            raise EngineError(f"Unknown argument {key!r}. Use {', '.join(tool.properties)}.")
+        if value is None:
+            continue
+        if type(value) is float and value.is_integer():
+            value = int(value)
+        kind = tool.properties[key]["type"]
+        if type(value) is not JSON_TYPES[kind]:
+            raise EngineError(f"{key} must be of type {kind}.")
+        given[key] = value
+    for key in tool.required:
+        if key not in given:
+            raise EngineError(f"{key} is required.")
+    return given
