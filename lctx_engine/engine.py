@@ -1,23 +1,33 @@
 """The engine's public face: search and read one folder."""
 
 import os
-import sys
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
 from typing import Self
 
 from lctx_engine.globs import Include
+from lctx_engine.monitor import Monitor
 from lctx_engine.pattern.matcher import Matcher
+from lctx_engine.pattern.plan import plan_for
+from lctx_engine.resident import Resident
 from lctx_engine.results import EngineError, Hit, SearchResult
 from lctx_engine.text import hits_in, read_text
-from lctx_engine.tree import GONE, Tree
+from lctx_engine.tree import GONE, Tree, path_order
+
+# Searches in a tight loop would take the interpreter from the build. So each gives it this long.
+BUILD_GRACE_SECONDS = 0.05
 
 
 class Engine:
-    """Code search under `root`. Use it from one thread at a time."""
+    """Code search under `root`. Use it from one thread at a time.
+
+    With `index`, a trigram index is built in the background, and the walk answers until then.
+    """
 
     def __init__(self, root: str | os.PathLike[str], index: bool = True) -> None:
         self._tree = Tree(root)
+        self._resident = Resident(self._tree) if index else None
+        self._stat_monitor = Monitor(self._tree, False, lambda: None)
+        self._feeds: list[set[str]] = []
 
     def __enter__(self) -> Self:
         return self
@@ -26,14 +36,20 @@ class Engine:
         self.close()
 
     def close(self) -> None:
-        """Release what the engine holds. The walk holds nothing."""
+        """Stop the build and free the index."""
+        if self._resident:
+            self._resident.close()
+            self._resident = None
 
     def wait_ready(self) -> None:
-        """Return once searches run at full speed. The walk always does."""
+        """Return once the index serves, or at once if there is none."""
+        if self._resident:
+            self._resident.wait()
 
     @property
     def index_state(self) -> str:
-        return "off"
+        """One of `building`, `ready` and `off`."""
+        return self._resident.state if self._resident else "off"
 
     def search(
         self, pattern: str, path: str = "", include: str = "", max_results: int = 20
@@ -43,12 +59,30 @@ class Engine:
             raise EngineError("max_results must be at least 1.")
         matcher = Matcher(pattern)
         scope = self._tree.resolve(path) if path else ""
-        skipped: list[str] = []
-        found = self._walk(matcher, scope, Include(include) if include else None, skipped)
-        hits = list(islice(found, min(max_results + 1, sys.maxsize)))
-        if len(hits) > max_results:
-            return SearchResult(hits[:max_results], True, "walk")
-        return SearchResult(hits, False, "walk", tuple(sorted(skipped)))
+        glob = Include(include) if include else None
+
+        def wanted(path: str) -> bool:
+            if scope and path != scope and not path.startswith(scope + "/"):
+                return False
+            return not glob or path[-1] == "/" or glob.admits(path)
+
+        resident = self._fresh_index(BUILD_GRACE_SECONDS)
+        if resident and resident.monitor.covers(scope):
+            served_by, skipped = "index", list(filter(wanted, resident.skipped()))
+            texts = resident.candidates(plan_for(matcher.tree))
+            if scope or glob:
+                texts = (entry for entry in texts if wanted(entry[0]))
+        else:
+            served_by, skipped = "walk", []
+            texts = self._walk(scope, wanted, skipped)
+        hits: list[Hit] = []
+        for name, text in texts:
+            if matcher.may_match(text):
+                for hit in hits_in(name, text, matcher):
+                    if len(hits) == max_results:
+                        return SearchResult(hits, True, served_by)
+                    hits.append(hit)
+        return SearchResult(hits, False, served_by, tuple(sorted(skipped)))
 
     def read(
         self, path: str, start_line: int = 1, end_line: int | None = None
@@ -68,13 +102,61 @@ class Engine:
         wanted = enumerate(lines[start_line - 1 : end_line], start_line)
         return [(number, line.decode(errors="replace")) for number, line in wanted]
 
+    def files(self) -> list[str]:
+        """Every file that a search looks at, in path order."""
+        return sorted(self._fresh_monitor().files, key=path_order)
+
+    def text(self, path: str) -> bytes | None:
+        """The text of a path from `files` or a change feed, as of their last call or later.
+
+        Lines end with LF. None stands for a file that is gone, ignored, binary or unreadable.
+        """
+        if self._resident and self._resident.wait():
+            return self._resident.text(path)
+        try:
+            return read_text(self._tree.root + path) if path in self._stat_monitor.files else None
+        except OSError:
+            return None
+
+    def change_feed(self) -> Callable[[], set[str]]:
+        """A function that returns the paths added, changed or removed since it was last called.
+
+        Its first call returns every file. It may name a file whose text is the same.
+        """
+        pending: set[str] = set()
+
+        def take() -> set[str]:
+            monitor = self._fresh_monitor()
+            if not any(feed is pending for feed in self._feeds):
+                self._feeds.append(pending)
+                pending.update(monitor.files)
+            changed = set(pending)
+            pending.clear()
+            return changed
+
+        return take
+
+    def _fresh_index(self, patience: float | None) -> Resident | None:
+        if not self._resident or not self._resident.wait(patience):
+            return None
+        self._announce(self._resident.refresh())
+        return self._resident
+
+    def _fresh_monitor(self) -> Monitor:
+        if resident := self._fresh_index(None):
+            return resident.monitor
+        self._announce(self._stat_monitor.poll())
+        return self._stat_monitor
+
+    def _announce(self, changed: set[str]) -> None:
+        for feed in self._feeds:
+            feed |= changed
+
     def _walk(
-        self, matcher: Matcher, scope: str, include: Include | None, skipped: list[str]
-    ) -> Iterator[Hit]:
+        self, scope: str, wanted: Callable[[str], bool], skipped: list[str]
+    ) -> Iterator[tuple[str, bytes]]:
         root = self._tree.root
-        for path in self._tree.files(scope, skipped):
-            if include and not include.admits(path):
-                continue
+        for path in filter(wanted, self._tree.files(scope, skipped)):
             try:
                 text = read_text(root + path)
             except GONE:
@@ -82,5 +164,5 @@ class Engine:
             except OSError:
                 skipped.append(path)
                 continue
-            if text and matcher.may_match(text):
-                yield from hits_in(path, text, matcher)
+            if text:
+                yield path, text

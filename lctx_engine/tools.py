@@ -25,9 +25,13 @@ def _text(text: str) -> Result:
 def _search(
     engine: Engine, pattern: str, path: str = "", include: str = "", max_results: int = 20
 ) -> Result:
+    state = engine.index_state  # read first: "ready" promises that the index was there to ask
     found = engine.search(pattern, replies.unquote_path(path), include, max_results)
     result = _text(replies.format_search(found))
-    result["_meta"] = {"served_by": found.served_by, "index": engine.index_state}
+    result["_meta"] = {
+        "served_by": found.served_by,
+        "index": "ready" if found.served_by == "index" else state,
+    }
     return result
 
 

@@ -3,7 +3,7 @@ import pytest
 from lctx_engine import Engine
 
 
-@pytest.fixture(params=["walk"], scope="session")
+@pytest.fixture(params=["walk", "index"], scope="session")
 def open_engine(request):
     """Opens a ready engine on each of its paths."""
 

@@ -40,6 +40,24 @@ def test_search_and_read_through_the_sdk(tmp_path):
     converse(tmp_path, talk, "--no-index")
 
 
+def test_the_index_takes_over_and_sees_edits(tmp_path):
+    write(tmp_path, {"a": "one\n"})
+
+    async def talk(session):
+        async with asyncio.timeout(60):
+            while (await session.call_tool("ctx_search", {"pattern": "x"})).meta[
+                "index"
+            ] != "ready":
+                pass
+        write(tmp_path, {"b": "two\n"})
+        for pattern in ("two", "w"):
+            found = await session.call_tool("ctx_search", {"pattern": pattern})
+            assert found.content[0].text == "b:1 two"
+            assert found.meta == {"served_by": "index", "index": "ready"}
+
+    converse(tmp_path, talk)
+
+
 def test_odd_paths_are_quoted_and_can_be_sent_back(tmp_path):
     names = ['"q', "a:1 b", "new\nline", "\udcff"]
     write(tmp_path, dict.fromkeys(names, "hit"))
