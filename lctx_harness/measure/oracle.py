@@ -22,7 +22,7 @@ Hit: TypeAlias = tuple[str, int]
 
 _RIPGREP_BUFFER = 64 << 10
 _SECONDS_A_SEARCH = 20
-_WORTH_KEEPING_SECONDS = 2
+_WORTH_KEEPING_SECONDS = 0.2
 _MAY_CROSS_LINES = re.compile(r"\[\^|\\[sWDPBpxuUnr]|\[:|\\b\{")
 # `regex` pairs the Turkish i's with ASCII's when it ignores case, and ripgrep does not.
 _TURKISH_STAND_INS = (("İ", "Ĩ"), ("ı", "ĩ"))
