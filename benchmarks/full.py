@@ -1,6 +1,9 @@
-"""200 sampled queries on each real corpus. Run by `make history-full` or `asv run -b full`."""
+"""What is too slow for the default history. Run by `make history-full` or `asv run -b full`.
 
-from lctx_harness.history import classes
+A `Sampled` class asks 200 queries: 25 of each of eight classes.
+"""
+
+from lctx_harness.history import classes, in_process
 from lctx_harness.records import Record
 
 
@@ -23,3 +26,7 @@ class React(classes.Sampled):
 
     def setup_cache(self) -> Record:
         return self.measure()
+
+
+class InProcessSynthetic6000(in_process.InProcess):
+    corpus = "synthetic-6000"

@@ -7,9 +7,5 @@ class Synthetic2000(in_process.InProcess):
     corpus = "synthetic-2000"
 
 
-class Synthetic6000(in_process.InProcess):
-    corpus = "synthetic-6000"
-
-
 class Self(in_process.InProcess):
     corpus = "self"

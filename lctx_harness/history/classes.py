@@ -4,17 +4,22 @@ asv repeats `setup` before every call, which would restart the server. So one re
 is measured in `setup_cache`, and each `track_` method reads one figure of its record.
 """
 
+import json
 import math
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
 from lctx_harness.corpora import catalogue, revisions
+from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.errors import SubjectFailure, Unavailable
 from lctx_harness.history import suite
 from lctx_harness.history.suite import tracked
 from lctx_harness.measure import sampling
 from lctx_harness.measure.workload import Settings, Workload
 from lctx_harness.records import Record, Row
+from lctx_harness.storage import cached
 
 # `default` is whatever the commit does by default, so it is the series that steps.
 PATHS = ["default", "walk"] if suite.target().described().walk else ["default"]
@@ -56,8 +61,10 @@ class _Resident:
         if corpus_pin(self.corpus) is None:
             return Record("run")
         subject, corpus = suite.subject(), catalogue.open_corpus(self.corpus)
-        queries = Workload((self.corpus,), sampled=self.per_class).queries_for(corpus)
-        return measure([subject], corpus, queries, self.settings)
+        return measure([subject], corpus, self.queries(corpus), self.settings)
+
+    def queries(self, corpus: Corpus) -> Sequence[Query]:
+        return Workload((self.corpus,)).queries_for(corpus)
 
     def setup(self, record: Record, *_: str) -> None:
         if not record.rows:
@@ -121,6 +128,19 @@ class Sampled(_Resident):
     @property
     def settings(self) -> Settings:
         return Settings(iters=1, walk=False, timeout=300)
+
+    def queries(self, corpus: Corpus) -> Sequence[Query]:
+        """Drawn once for all commits: on django a draw takes up to 6 s."""
+
+        def draw(folder: Path) -> None:
+            drawn = sampling.sample_classes(corpus, self.per_class)
+            (folder / "queries.json").write_text(json.dumps({q.name: q.patterns for q in drawn}))
+
+        folder = cached(
+            f"corpora/queries-{corpus.digest[:12]}-{self.per_class}-{sampling.VERSION}", draw
+        )
+        kept = json.loads((folder / "queries.json").read_text())
+        return [Query(name, tuple(patterns), first_call=True) for name, patterns in kept.items()]
 
     @tracked("seconds", "p50 latency, first call")
     def track_p50(self, record: Record, queries: str) -> float:

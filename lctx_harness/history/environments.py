@@ -23,8 +23,10 @@ class _BareVirtualenv(Virtualenv):  # type: ignore[misc]
 
     def create(self) -> None:
         super().create()
-        # Keeps environments out of `git status` without an edit to anyone's .gitignore.
-        Path(self._env_dir, ".gitignore").write_text("*\n")
+        # Keeps asv's folder out of `git status` without an edit to anyone's .gitignore.
+        ignore = Path(self._env_dir).parent / ".gitignore"
+        if ignore.parent.name == ".asv" and not ignore.exists():
+            ignore.write_text("*\n")
 
     def _install_requirements(self) -> None:
         self._base_requirements: dict[str, str] = {}

@@ -2,8 +2,10 @@
 
 import itertools
 import re
+import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TextIO
 from unittest.mock import patch
 
@@ -15,6 +17,7 @@ from asv.results import Results, iter_results_for_machine
 from lctx_harness.errors import UsageError
 from lctx_harness.history import build, machine
 from lctx_harness.history.project import Project
+from lctx_harness.storage import write_atomically
 from lctx_harness.terminal import note
 
 _TRACEBACK = re.compile(r"^Traceback .*\n(?: .*\n)+(?:lctx_harness\.[\w.]+: )?", re.M)
@@ -48,6 +51,7 @@ def measure(
                 raise util.ProcessError(["build"], 1, "", str(error)) from error
 
         with (
+            patch.object(Results, "save", _save_whole),
             patch.object(Results, "add_result", add_and_save),
             patch.object(Environment, "install_project", install_and_note),
         ):
@@ -73,6 +77,17 @@ def measure(
     if not watch.done:
         note("Nothing is missing, so nothing was measured.")
     return watch.failures
+
+
+_save = Results.save
+
+
+def _save_whole(results: Any, results_dir: str) -> None:
+    """asv writes in place, and a file cut short would lose all of a commit's results."""
+    with tempfile.TemporaryDirectory() as scratch:
+        _save(results, scratch)
+        (file,) = Path(scratch).glob("*/*.json")
+        write_atomically(results_dir / file.relative_to(scratch), file.read_text("utf-8"))
 
 
 class _Watch:

@@ -11,7 +11,8 @@ from lctx_harness.user_files import MEGABYTE, read_json
 
 def merge(sources: list[Path], target: Path) -> None:
     """Add the results under `sources` to `target`. Nothing is written unless all of them fit."""
-    suites = [(file, _read(file)) for source in sources for file in _suites(source)]
+    files = [file for source in sources for file in _suites(source)]
+    suites = [(file, _read(file)) for file in [*target.glob("benchmarks.json"), *files]]
     versions: dict[str, str] = {}
     joined: dict[str, Any] = {}
     for file, suite in suites:
@@ -21,7 +22,7 @@ def merge(sources: list[Path], target: Path) -> None:
             if versions.setdefault(name, benchmark["version"]) != benchmark["version"]:
                 raise UsageError(
                     f"{file.parent} measured {name} with another workload or method than the rest. "
-                    "Run every part with the same lctx-bench and the same ITERS."
+                    "Run every part with the same lctx-bench and ITERS, or move older results away."
                 )
         joined |= suite
 

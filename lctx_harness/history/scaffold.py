@@ -59,6 +59,7 @@ def benchmark_files(own_commit: str, tasks: bool) -> dict[str, str]:
     if own_commit:
         search += Template(_template("search_own.py.txt")).substitute(commit=own_commit)
     files = {"__init__.py": _template("__init__.py.txt"), "search.py": search}
+    files[".gitignore"] = "__pycache__/\n"
     if tasks:
         files["tasks.py"] = _template("tasks.py.txt")
     return {f"{BENCHMARKS}/{name}": text for name, text in files.items()}

@@ -33,6 +33,9 @@ _EDITS = [
     ("graphdisplay.js", "handle_x_scale(options);",
      "handle_x_scale(options);\n        if (x_coordinate_axis == 0 && !date_scale)"
      " $.lctx.label_commits(options, graphs, !even_spacing);"),
+    ("graphdisplay.js", "handle_y_scale(options);",
+     "handle_y_scale(options);\n"
+     "        if (log_scale && unit == 'seconds') $.lctx.label_times(options);"),
     ("graphdisplay.js", "if (x >= xmin && x <= xmax) {",
      "if (date_scale && x >= xmin && x <= xmax) {\n                    tag = $.lctx.escape(tag);"),
     ("graphdisplay.js", "if (previous_hash !== commit_hash) {",

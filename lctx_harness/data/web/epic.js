@@ -16,6 +16,16 @@ $.lctx = {
         if (is_time && !params['y-axis-scale']) params['y-axis-scale'] = ['log'];
     },
 
+    // asv writes 10⁻³ where a reader thinks in milliseconds.
+    label_times(options) {
+        options.yaxis.axisLabel = '';
+        options.yaxis.tickFormatter = seconds => {
+            const [name, , size] = $.asv.time_units.slice(0, 5).findLast(
+                unit => unit[2] <= seconds * 1.001) || $.asv.time_units[0];
+            return `${Math.round(seconds / size)}&nbsp;${name}`;
+        };
+    },
+
     // As many labels as fit, counted from the right so that the newest is always there.
     thin(ticks, width) {
         const longest = Math.max(...ticks.map(tick => tick[1].length));

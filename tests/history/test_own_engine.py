@@ -1,0 +1,80 @@
+"""Each commit measures its own engine with today's harness, under real asv."""
+
+import pytest
+
+from lctx_harness.history import guard
+
+PROBE = """
+from lctx_harness.history import classes, in_process
+
+
+def track_engine():
+    import lctx_engine
+    return lctx_engine.MARK
+
+
+def track_harness():
+    import lctx_harness
+    return lctx_harness.MARK
+
+
+class InProcess(in_process.InProcess):
+    corpus = "synthetic-40"
+    params = [["default"], ["common"]]
+
+
+class OverMcp(classes.Search):
+    corpus = "synthetic-40"
+
+    def setup_cache(self):
+        return self.measure()
+"""
+
+
+def mark(repo, number):
+    for package in ("lctx_engine", "lctx_harness"):
+        with (repo.path / package / "__init__.py").open("a") as file:
+            file.write(f"MARK = {number}\n")
+
+
+@pytest.fixture(scope="module")
+def project(module_repo):
+    repo = module_repo
+    repo.copy_from_checkout("lctx_engine", "lctx_harness", "benchmarks/__init__.py", ".gitignore")
+    repo.copy_from_checkout("asv.conf.json", "pyproject.toml", "requirements.txt")
+    repo.copy_from_checkout("LICENSE", "README.md")
+    repo.write({"benchmarks/probe.py": PROBE, "benchmarks/full.py": "def track_slow(): 1 / 0"})
+    for phase in (0, 1):
+        mark(repo, 10 + phase)
+        repo.commit(f"A phase\n\nPhase: {phase}")
+    mark(repo, 99)  # not committed
+    repo.lctx("history")
+    return repo
+
+
+def test_the_engine_is_the_commits_and_the_harness_is_todays(project):
+    assert project.points("probe.track_engine") == {"phase-0": 10, "phase-1": 11}
+    assert project.points("probe.track_harness") == {"phase-0": 99, "phase-1": 99}
+    for benchmark in ("probe.InProcess.time_search", "probe.OverMcp.track_p50"):
+        points = project.points(benchmark)
+        assert points.keys() == {"phase-0", "phase-1"}
+        assert all(0 < seconds < 5 for values in points.values() for seconds in values)
+
+
+def test_another_engine_in_the_environment_gets_no_figure(project):
+    (installed,) = project.path.glob(".asv/env/*/lib/*/site-packages/lctx_engine/__init__.py")
+    installed.write_text(installed.read_text() + "MARK = 12\n")
+    said = project.run("asv", "run", "-n", "-e", "-b", "time_search", "-b", "track_p50", code=2)
+    assert said.count("they differ in __init__.py") >= 2
+    assert "time_search" in said and " ok" not in said
+
+
+@pytest.mark.parametrize("change", [{"a.py": "other"}, {"sub/extra.py": ""}, {"sub/b.py": None}])
+def test_the_guard_sees_a_changed_extra_or_missing_file(repo, change):
+    commit = repo.commit("Engine", {"lctx_engine/a.py": "a", "lctx_engine/sub/b.py": "b"})
+    folder = repo.path / "lctx_engine"
+    guard.check(folder, repo.path, commit)
+    ((name, text),) = change.items()
+    (folder / name).unlink() if text is None else (folder / name).write_text(text)
+    with pytest.raises(guard.WrongEngine, match=name):
+        guard.check(folder, repo.path, commit)
