@@ -1,6 +1,7 @@
 """Writing to disk so that an interruption never leaves half a result: files and the cache."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -10,6 +11,8 @@ import filelock
 import platformdirs
 
 from lctx_harness.errors import UsageError
+
+_ENTRY = re.compile(r"(corpora|subjects)/.+-[0-9a-f]{8,}|oracle/[0-9a-f]{32}\.json")
 
 
 def cache_dir() -> Path:
@@ -46,6 +49,42 @@ def cached(key: str, fill: Callable[[Path], None]) -> Path:
             "Free some space, or set LCTX_BENCH_CACHE to a folder that you can write."
         ) from None
     return folder
+
+
+def cache_entries() -> list[str]:
+    """Only what we made, since LCTX_BENCH_CACHE may name a folder that holds other things."""
+    root = cache_dir()
+    folders = [lock.with_suffix("") for lock in root.glob("*/*.lock")]
+    folders += [marker.parent for marker in root.glob("*/*/.complete")]
+    ours = {path for path in (*folders, *root.glob("oracle/*.json")) if path.exists()}
+    names = (path.relative_to(root).as_posix() for path in ours)
+    return sorted(name for name in names if _ENTRY.fullmatch(name))
+
+
+def size_mb(entry: str) -> float:
+    path = cache_dir() / entry
+    files = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+    return sum(os.lstat(file).st_size for file in (str(path), *files)) / 1e6
+
+
+def clear_cache(prefix: str) -> list[str]:
+    entries = cache_entries()
+    chosen = [entry for entry in entries if entry.startswith(prefix)]
+    if prefix and not chosen:
+        raise UsageError(f"No cache entry starts with '{prefix}'. `lctx-bench cache` lists them.")
+    for path in (cache_dir() / entry for entry in chosen):
+        try:
+            if path.is_dir():
+                (path / ".complete").unlink(missing_ok=True)  # first: half an entry is no entry
+                shutil.rmtree(path)
+                Path(f"{path}.lock").unlink(missing_ok=True)
+            else:
+                path.unlink()
+        except OSError as error:
+            raise UsageError(
+                f"Cannot remove {path}: {error.strerror}. Remove it by hand."
+            ) from None
+    return chosen
 
 
 def check_writable(path: Path) -> None:

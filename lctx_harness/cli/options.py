@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -132,13 +133,21 @@ def workload_of(args: argparse.Namespace) -> "Workload":
     )
 
 
+def show(markdown: str) -> None:
+    """Print a result: Markdown when piped, and the same tables without escapes on a terminal."""
+    from lctx_harness.report.markdown import for_terminal
+
+    bold = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    print(for_terminal(markdown, bold) if sys.stdout.isatty() else markdown)
+
+
 def finish(record: "Record", text: str, json_file: Path | None) -> int:
     """Save and print a measurement, and give its exit code."""
     try:
         if json_file:
             record.save(json_file)
     finally:
-        print(text)
+        show(text)
     if record.provenance.get("interrupted"):
         raise KeyboardInterrupt
     return 1 if record.failed else 0

@@ -8,6 +8,8 @@ from lctx_harness.terminal import printable
 NOT_MEASURED = "-"
 # An underscore inside a word is plain in Markdown, and identifiers are full of them.
 _ACTIVE = re.compile(r"[\\`*|<\[\]~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_ESCAPED = re.compile(r"\\([^\w\s]|_)")
+_CELL = re.compile(r"(?:\\.|[^|])+")
 _FIGURE = re.compile(r"-|[-+]?[\d.,]+ ?\S{0,3}")
 
 
@@ -46,3 +48,19 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         + " |"
         for row in (cells[0], rule, *cells[1:])
     )
+
+
+def for_terminal(markdown: str, bold: bool) -> str:
+    """Without the escapes, which only a Markdown reader needs. Columns stay in line."""
+
+    def plain_cell(cell: re.Match[str]) -> str:
+        return _ESCAPED.sub(r"\1", cell[0]).ljust(len(cell[0]))
+
+    lines = []
+    for line in markdown.split("\n"):
+        if line.startswith("|"):
+            line = _CELL.sub(plain_cell, line)
+        elif not line.startswith("    "):
+            line = _ESCAPED.sub(r"\1", line)
+        lines.append(f"\x1b[1m{line}\x1b[0m" if bold and line.startswith("#") else line)
+    return "\n".join(lines)

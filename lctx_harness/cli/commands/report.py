@@ -1,0 +1,42 @@
+import argparse
+from pathlib import Path
+
+from lctx_harness.cli import options
+from lctx_harness.errors import UsageError
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(
+        commands,
+        "report",
+        "show saved records as tables and charts",
+        "lctx-bench report run.json eval.json --html report.html",
+        _report,
+    )
+    parser.add_argument("records", nargs="+", type=Path, metavar="RECORD", help="made by --json")
+    parser.add_argument(
+        "--html", type=options.output_file, metavar="FILE", help="also write a self-contained page"
+    )
+
+
+def _report(args: argparse.Namespace) -> int:
+    from lctx_harness.records import Record
+    from lctx_harness.report import by_kind, page
+    from lctx_harness.storage import write_atomically
+    from lctx_harness.terminal import note
+
+    if args.html and args.html.resolve() in [path.resolve() for path in args.records]:
+        raise UsageError(f"--html {args.html} would overwrite a record. Name another file.")
+    records, texts = [Record.load(path) for path in args.records], []
+    for path, record in zip(args.records, records, strict=True):
+        try:
+            texts.append(by_kind.render(record))
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
+            raise UsageError(
+                f"{path} lacks part of a whole record ({error!r}). Measure again with --json FILE."
+            ) from None
+    options.show("\n\n".join(texts))
+    if args.html:
+        write_atomically(args.html, page.render(records))
+        note(f"Wrote {args.html}; it opens in a browser with no network.")
+    return 0

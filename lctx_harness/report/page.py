@@ -1,0 +1,82 @@
+"""Records as one HTML page that needs no network: charts, then each record's tables."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from lctx_harness.records import Record
+from lctx_harness.report import by_kind
+
+_ASSETS = Path(__file__).parents[1] / "data" / "report"
+_SCRIPTS = ("lib/d3.min.js", "lib/plot.umd.min.js", "charts.js")
+# Foreign text is escaped in the Markdown; these settings are a second line of defence.
+_MARKDOWN = (
+    MarkdownIt("commonmark", {"html": False}).enable("table").disable(["link", "image", "autolink"])
+)
+
+
+def render(records: Sequence[Record]) -> str:
+    template: jinja2.Template = jinja2.Template(
+        _asset("page.html"), autoescape=True, trim_blocks=True
+    )
+    return template.render(
+        failed=sum(len(record.failed) for record in records),
+        mixed=sum(record.kind == "run" for record in records) > 1,
+        sections=[
+            {
+                "tables": _html(by_kind.render(record)),
+                "transcripts": _html(by_kind.transcripts(record)),
+            }
+            for record in records
+        ],
+        data=_chart_data(records),
+        scripts=[Markup(_asset(name)) for name in _SCRIPTS],
+        licences=f"D3\n{_asset('lib/d3.LICENSE')}\nObservable Plot\n{_asset('lib/plot.LICENSE')}",
+    )
+
+
+def _asset(name: str) -> str:
+    return (_ASSETS / name).read_text("utf-8")
+
+
+def _html(markdown: str) -> Markup:
+    return Markup(_MARKDOWN.render(markdown))
+
+
+def _chart_data(records: Sequence[Record]) -> dict[str, list[dict[str, Any]]]:
+    searches, tasks, servers = [], [], {}
+    first_in: dict[tuple[str, str, str], int] = {}
+    for number, record in enumerate(records, 1):
+        for row in record.rows:
+            if row["status"] != "ok" or record.kind not in ("run", "eval"):
+                continue
+            # The same subject in two records is a before and an after, never one series.
+            first = first_in.setdefault(
+                (record.kind, row["subject"], row.get("corpus", "")), number
+            )
+            subject = row["subject"] + ("" if first == number else f" (record {number})")
+            if record.kind == "run":
+                side = subject + ("" if row["path"] == "default" else f", {row['path']}")
+                searches.append(
+                    {key: row[key] for key in ("corpus", "query", "path", "tokens")}
+                    | {"subject": subject, "side": side, "p50": row["p50_ms"]}
+                    | {"samples": row.get("samples_ms") or [row["p50_ms"]]}
+                )
+            elif row.get("passed"):
+                tasks.append(
+                    {"subject": subject, "side": subject, "task": row["task"]}
+                    | {"p50": row["wall_ms"], "tokens": row["billed_tokens"]}
+                )
+            for server in record.servers:
+                if server.get("subject") == row["subject"] and server.get("schema_tokens"):
+                    cost = (server["schema_tokens"], server.get("instruction_tokens") or 0)
+                    servers[subject] = {
+                        "subject": subject,
+                        "schemas": cost[0],
+                        "instructions": cost[1],
+                    }
+    return {"searches": searches, "tasks": tasks, "servers": list(servers.values())}
