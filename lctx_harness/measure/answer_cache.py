@@ -11,7 +11,7 @@ from typing import Literal
 
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure.dialect import compile_pattern
-from lctx_harness.measure.parity import hits_in
+from lctx_harness.measure.parity import hits_in, search_after_change
 from lctx_harness.subjects.session import Session
 
 _NEW_WORD = "lctxprobe"
@@ -61,7 +61,7 @@ def _experiment(session: Session, pattern: str, max_results: int) -> Finding:
         for word, pause in zip(words, _PAUSES, strict=True):
             time.sleep(pause)
             seen = hits_in(session, session.search(word, max_results))
-            if hit not in hits_in(session, session.search(pattern, max_results)):
+            if hit not in hits_in(session, search_after_change(session, pattern, max_results)):
                 return "none"
             if (path, len(lines) + 1) in seen:
                 raise CachedAnswers(_PROVEN.format(path=path, line=line))

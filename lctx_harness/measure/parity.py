@@ -89,6 +89,15 @@ def hits_in(session: Session, reply: Reply, scope: str = "") -> frozenset[Hit]:
     return frozenset((line.path, line.line) for line in lines)
 
 
+def search_after_change(session: Session, pattern: str, max_results: int) -> Reply:
+    """Some servers first reply with only what changed, and say so; the next reply is whole."""
+    reply = session.search(pattern, max_results)
+    partial = session.subject.search.not_fresh
+    if partial and re.search(partial, reply.text, re.MULTILINE):
+        return session.search(pattern, max_results)
+    return reply
+
+
 def unread_reply(search: Search, reply: Reply) -> str:
     return (
         f"No hit was read from the reply with {describe_format(search)}. If it has hits, set "

@@ -69,7 +69,7 @@ class _Examiner:
                     if case.change:
                         session.search(case.pattern, _MAX_RESULTS)
                         case.change(root)
-                    reply = session.search(case.pattern, _MAX_RESULTS)
+                    reply = parity.search_after_change(session, case.pattern, _MAX_RESULTS)
             except SubjectFailure as failure:
                 return "broken", str(failure)
             return self._judge(case, reply)

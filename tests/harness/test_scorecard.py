@@ -49,3 +49,7 @@ def test_a_refused_pattern_is_a_limit_and_a_crash_is_not(fake_subject):
     assert outcomes(fake_subject("is_error=refund|id"), "a short branch") == ["right", "limit"]
     assert outcomes(fake_subject("crash=refund|id"), "a short branch") == ["right", "broken"]
     assert outcomes(fake_subject("is_error=needle"), "a short branch") == ["broken", "broken"]
+
+
+def test_a_reply_of_only_what_changed_is_not_held_against_lean_ctx():
+    assert outcomes("lean-ctx", "an edit", "a renamed file") == ["right"] * 3
