@@ -18,6 +18,7 @@ MIN_JACCARD = 0.95
 MAX_WHOLE_SET = 250_000
 _ROOM_FOR_EXTRAS = 100
 _SCOPES = 8
+_SCOPES_OF_A_HUGE_SET = 32
 _LINES_SHOWN = 8
 IN_MOST_LINES = "e"
 
@@ -108,17 +109,19 @@ def unread_reply(search: Search, reply: Reply) -> str:
 def whole_answer(session: Session, corpus: Corpus, pattern: str, expected: Set[Hit]) -> Answer:
     """Ask for every hit. Where the server caps its replies, ask again on scopes that fit."""
     too_many = len(expected) > MAX_WHOLE_SET
-    asked = MAX_WHOLE_SET // 10 if too_many else len(expected) + _ROOM_FOR_EXTRAS
+    asked = MAX_WHOLE_SET if too_many else len(expected) + _ROOM_FOR_EXTRAS
     reply = session.search(pattern, asked)
     hits = hits_in(session, reply)
-    cut_by_us = too_many and len(hits) >= asked
+    cut_by_us = asked <= len(hits) < len(expected)
     if not cut_by_us and not _capped(session, corpus, reply, len(hits), len(expected)):
         return Answer(hits, reply)
     # Half the cap: one that counts tokens allows fewer hits where the lines are longer.
     room = max(len(hits) // 2, min(len(hits), 40))
-    files, scoped = (_ask_scopes if session.subject.search.scope else _ask_small_copy)(
-        session, corpus, pattern, expected, room
-    )
+    if session.subject.search.scope:
+        wanted = _SCOPES_OF_A_HUGE_SET if cut_by_us else _SCOPES
+        files, scoped = _ask_scopes(session, corpus, pattern, expected, room, wanted)
+    else:
+        files, scoped = _ask_small_copy(session, corpus, pattern, expected, room)
     if not files:
         raise SubjectFailure(
             f"replies stop at {len(hits)} hits, and no file has so few, so nothing shows that the "
@@ -148,7 +151,7 @@ def _spread(items: list[str], wanted: int) -> list[str]:
 
 
 def _ask_scopes(
-    session: Session, corpus: Corpus, pattern: str, expected: Set[Hit], room: int
+    session: Session, corpus: Corpus, pattern: str, expected: Set[Hit], room: int, wanted: int
 ) -> tuple[frozenset[str], set[Hit]]:
     """Search the widest folders, or else files, that fit, spread over the tree."""
     in_file = Counter(path for path, _ in expected)
@@ -163,7 +166,7 @@ def _ask_scopes(
         for scope, count in in_scope.items()
         if count <= room < in_scope[posixpath.dirname(scope)]
     ]
-    scopes = _spread(sorted(fitting), _SCOPES)
+    scopes = _spread(sorted(fitting), wanted)
     hits: set[Hit] = set()
     for scope in scopes:
         reply = session.search(pattern, in_scope[scope] + _ROOM_FOR_EXTRAS, path=scope)

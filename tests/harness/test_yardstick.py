@@ -119,3 +119,10 @@ def test_sampled_classes_are_timed_once_each(run_small, fake_subject):
     done = run_small(fake_subject(), "--sampled", 2)
     assert done.code == 0 and len(done.rows) == 8
     assert all(len(row["samples_ms"]) == len(row["patterns"]) == 2 for row in done.rows)
+
+
+def test_a_huge_hit_set_is_compared_whole_in_parts(run_small, fake_subject, monkeypatch):
+    monkeypatch.setattr("lctx_harness.measure.parity.MAX_WHOLE_SET", 100)
+    more = SCOPE + "exact = true"
+    assert run_small(fake_subject(more=more)).by_query["common"]["lines_compared"] == 620
+    assert_no_number(run_small(fake_subject("lose=src/module_13", more=more)).by_query["common"])
