@@ -114,6 +114,10 @@ def _toml_hint(text: str, error: Exception) -> str:
         return "Put a regular expression in 'single quotes', where a backslash is plain."
     if re.search("[“”‘’]", text):
         return "Replace curly quotes with straight ones."
+    if "\xa0" in text:
+        return "Replace no-break spaces with plain ones."
+    if "```" in text:
+        return "Remove the ``` lines of the Markdown fence."
     return "Mend that line."
 
 

@@ -44,9 +44,14 @@ class Workload:
 
 
 def read_queries(path: Path) -> list[str]:
-    """One pattern on each line, spaces and all. Blank lines are passed over."""
+    """One pattern on each line. Blank lines are passed over."""
     patterns = []
     for number, line in enumerate(read_text(path, "query file").split("\n"), 1):
+        if line.strip() and line != line.strip():
+            raise UsageError(
+                f"{path}, line {number}: the query starts or ends with a blank, which would change "
+                r"its hits. Remove the blank, or write \x20 if it is meant."
+            )
         if line.strip():
             try:
                 compile_pattern(line)

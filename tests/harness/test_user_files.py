@@ -36,7 +36,12 @@ def test_files_as_people_save_them(saved, encoding, end):
         return saved((text + "\n \n").replace("\n", end).encode(encoding))
 
     assert load_subject(resaved(SUBJECT)) == load_subject(saved(SUBJECT))
-    assert read_queries(Path(resaved("café\n\na b \n"))) == ["café", "a b "]
+    assert read_queries(Path(resaved("café\n\na b\n"))) == ["café", "a b"]
+
+
+def test_a_stray_blank_in_a_query_file_is_not_guessed_at(saved):
+    with pytest.raises(UsageError, match="line 2: the query starts or ends with a blank"):
+        read_queries(Path(saved("one\ntwo \n")))
 
 
 @pytest.mark.parametrize(
