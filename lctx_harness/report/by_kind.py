@@ -4,6 +4,7 @@ import importlib
 
 from lctx_harness.errors import UsageError
 from lctx_harness.records import Record
+from lctx_harness.report.evaluation import render_transcripts
 from lctx_harness.report.markdown import escape
 
 _MODULES = {
@@ -24,7 +25,7 @@ def render(record: Record) -> str:
 
 
 def transcripts(record: Record) -> str:
-    return ""
+    return render_transcripts(record) if record.kind == "eval" else ""
 
 
 def _origin(record: Record) -> str:

@@ -1,0 +1,1 @@
+"""The agentic mini-eval: what a whole task costs an agent, and whether it got its answer."""

@@ -1,0 +1,76 @@
+"""The frozen baseline: making it, and checking that a record may be compared with one."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from lctx_harness.agent.evaluation import evaluate
+from lctx_harness.corpora import revisions
+from lctx_harness.errors import SubjectFailure, UsageError
+from lctx_harness.records import Record
+from lctx_harness.report.evaluation import render_baseline
+from lctx_harness.storage import write_atomically
+
+REVISION = "phase-0"
+PAGE = Path("results", "RESULTS-baseline.md")
+RECORD = Path("results", "baseline.json")
+
+_REMAKE = (
+    "Make a new one with `lctx-bench eval --json FILE` and the same --tasks and --agent on the "
+    "old server, or remake the frozen one with `lctx-bench baseline --overwrite`."
+)
+_MUST_MATCH = {
+    "agent": "another agent",
+    "policy": "another version of the agents' policy",
+    "tasks_digest": "other tasks",
+}
+
+
+def load_baseline(path: Path, yardstick: Mapping[str, Any]) -> Record:
+    record = Record.load(path)
+    if record.kind != "eval":
+        raise UsageError(f"{path} is a record of `{record.kind}`, not of `eval`. {_REMAKE}")
+    settings = record.provenance.get("settings")
+    for key, difference in _MUST_MATCH.items():
+        theirs = settings.get(key) if isinstance(settings, dict) else None
+        if theirs != yardstick[key]:
+            raise UsageError(
+                f"{path} was made with {difference} ({theirs}, and this run has "
+                f"{yardstick[key]}), so its figures do not compare. {_REMAKE}"
+            )
+    if len({row["subject"] for row in record.rows}) != 1 or record.provenance.get("interrupted"):
+        raise UsageError(f"{path} is not a whole run of exactly one subject. {_REMAKE}")
+    return record
+
+
+def check_corpora(path: Path, baseline: Record, new: Record) -> None:
+    theirs = baseline.provenance.get("corpora", {})
+    for name, digest in new.provenance["corpora"].items():
+        if theirs.get(name, digest) != digest:
+            raise UsageError(f"The corpus {name} has changed since {path} was made. {_REMAKE}")
+
+
+def freeze(overwrite: bool) -> Record:
+    """Measure phase 0 on the built-in tasks, and write the page and its record."""
+    from lctx_harness.history.build import built
+
+    repository = revisions.project_repository()
+    page, kept = repository / PAGE, repository / RECORD
+    if not overwrite and (page.exists() or kept.exists()):
+        raise UsageError(f"{page} is frozen. Add --overwrite to measure {REVISION} and replace it.")
+    with built(REVISION, start=repository) as subject:
+        record = evaluate([subject.placed(REVISION)])
+    if record.provenance.get("interrupted"):
+        raise KeyboardInterrupt
+    if unmeasured := [row for row in record.rows if row["status"] != "ok"]:
+        raise SubjectFailure(
+            f"Nothing was written: a baseline needs every task, and {unmeasured[0]['task']} was "
+            f"not measured. {unmeasured[0]['reason']}"
+        )
+    record.provenance["commit"] = revisions.resolve(repository, REVISION)
+    for row in record.rows:  # the calls stay; the replies are other projects' code
+        for turn in row["transcript"]:
+            turn["reply"] = None
+    record.save(kept)
+    write_atomically(page, render_baseline(record) + "\n")
+    return record

@@ -1,0 +1,59 @@
+import argparse
+from pathlib import Path
+
+from lctx_harness.cli import options
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(
+        commands,
+        "eval",
+        "measure what whole tasks cost an agent: calls, tokens, wall time, pass or fail",
+        "lctx-bench eval --baseline results/baseline.json --json eval.json",
+        _eval,
+    )
+    options.add_subjects(parser)
+    parser.add_argument(
+        "--tasks",
+        metavar="FILE",
+        help="a TOML or JSON file, or the set `method` (default: default)",
+    )
+    parser.add_argument("--task", action="append", metavar="ID", help="only this one; repeatable")
+    parser.add_argument(
+        "--baseline", type=Path, metavar="RECORD", help="compare with it, and exit 1 on a rejection"
+    )
+    options.add_timeout(parser)
+    options.add_json(parser)
+
+
+def _eval(args: argparse.Namespace) -> int:
+    from lctx_harness.agent import baseline
+    from lctx_harness.agent.agents import Scripted
+    from lctx_harness.agent.evaluation import evaluate
+    from lctx_harness.agent.tasks import load_tasks
+    from lctx_harness.agent.yardstick import yardstick
+    from lctx_harness.errors import UsageError
+    from lctx_harness.report.evaluation import render, render_acceptance
+    from lctx_harness.subjects.subject import load_subjects
+    from lctx_harness.verdict.acceptance import accept
+
+    subjects, tasks = load_subjects(args.subject or ["engine"]), load_tasks(args.tasks)
+    tasks, agent = tasks.only(args.task) if args.task else tasks, Scripted()
+    if args.baseline and args.json and args.json.resolve() == args.baseline.resolve():
+        raise UsageError(f"--json {args.json} would overwrite the baseline. Name another file.")
+    base = args.baseline and baseline.load_baseline(args.baseline, yardstick(tasks, agent.name))
+
+    record = evaluate(subjects, tasks, agent, timeout=args.timeout)
+    code = options.finish(record, render(record), args.json)
+    verdicts = set()
+    if base:
+        baseline.check_corpora(args.baseline, base, record)
+        for subject in subjects:
+            rows = [row for row in record.rows if row["subject"] == subject.name]
+            acceptance = accept(base.rows, rows)
+            options.show("\n" + render_acceptance(subject.name, acceptance))
+            verdicts.add(acceptance.verdict)
+    if code or "rejected" in verdicts:
+        return 1
+    nothing_ran = all(row["status"] == "skipped" for row in record.rows)
+    return 3 if nothing_ran or "inconclusive" in verdicts else 0

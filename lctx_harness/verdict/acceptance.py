@@ -1,0 +1,91 @@
+"""Acceptance: no fewer tasks pass, and those that both sides pass take no more calls or tokens."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import mean
+
+from lctx_harness.records import Row
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One side's result on one task. Repeats give their means, and pass if most of them do."""
+
+    passed: bool
+    calls: float | None
+    billed_tokens: float | None
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    tasks: dict[str, tuple[Outcome, Outcome]]
+    """Base and new, for each task that both sides attempted."""
+    not_compared: list[str]
+    """Tasks that a side skipped or lacks."""
+
+    @property
+    def passes(self) -> tuple[int, int]:
+        pairs = self.tasks.values()
+        return sum(base.passed for base, _ in pairs), sum(new.passed for _, new in pairs)
+
+    @property
+    def newly_failed(self) -> list[str]:
+        return [task for task, (base, new) in self.tasks.items() if base.passed and not new.passed]
+
+    @property
+    def calls(self) -> tuple[float, float]:
+        return self._totals("calls")
+
+    @property
+    def billed_tokens(self) -> tuple[float, float]:
+        return self._totals("billed_tokens")
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why the new side is rejected; empty if it is not."""
+        before, after = self.passes
+        reasons = [f"passing tasks fell from {before} to {after}"] if after < before else []
+        for name, (base, new) in (("calls", self.calls), ("billed tokens", self.billed_tokens)):
+            if new > base:
+                reasons.append(f"{name} rose from {base:,.10g} to {new:,.10g}")
+        return reasons
+
+    @property
+    def verdict(self) -> str:
+        """`rejected`, `accepted`, or `inconclusive` where a task could not be compared."""
+        if self.reasons:
+            return "rejected"
+        return "inconclusive" if self.not_compared or not self.tasks else "accepted"
+
+    def _totals(self, figure: str) -> tuple[float, float]:
+        both = [(base, new) for base, new in self.tasks.values() if base.passed and new.passed]
+        base, new = (round(sum(getattr(pair[side], figure) for pair in both), 6) for side in (0, 1))
+        return base, new
+
+
+def accept(base: Sequence[Row], new: Sequence[Row]) -> Acceptance:
+    """Each side is the eval rows of one subject. A failed row is a task that did not pass."""
+    before, after = outcomes(base), outcomes(new)
+    names = dict.fromkeys(row["task"] for row in (*base, *new))
+    tasks = {task: (before[task], after[task]) for task in before if task in after}
+    return Acceptance(tasks, [task for task in names if task not in tasks])
+
+
+def outcomes(rows: Sequence[Row]) -> dict[str, Outcome]:
+    attempts = defaultdict(list)
+    for row in rows:
+        if row["status"] != "skipped":
+            attempts[row["task"]].append(row)
+    return {task: _outcome(own) for task, own in attempts.items()}
+
+
+def _outcome(attempts: list[Row]) -> Outcome:
+    measured = [row for row in attempts if row["status"] == "ok"]
+    if not measured:
+        return Outcome(False, None, None)
+    return Outcome(
+        2 * sum(row.get("passed") is True for row in measured) > len(attempts),
+        mean(row["calls"] for row in measured),
+        mean(row["billed_tokens"] for row in measured),
+    )
