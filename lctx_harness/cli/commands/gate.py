@@ -1,0 +1,89 @@
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lctx_harness.cli import options
+from lctx_harness.errors import UsageError
+
+if TYPE_CHECKING:
+    from lctx_harness.verdict.policy import Policy
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(
+        commands,
+        "gate",
+        "decide whether NEW is worse than BASE: pass (0), regression (1) or inconclusive (3)",
+        "lctx-bench gate main HEAD --markdown verdict.md\n"
+        "lctx-bench gate lean-ctx@3.10.5 lean-ctx@3.11.0 --corpus synthetic-2000",
+        _gate,
+    )
+    side = "a git revision, a built-in subject, NAME@VERSION or a .toml file"
+    parser.add_argument("base", metavar="BASE", help=side)
+    parser.add_argument("new", metavar="NEW", help="likewise")
+    options.add_workload(parser)
+    parser.add_argument("--walk", action="store_true", help="also time the walk path")
+    tasks = parser.add_mutually_exclusive_group()
+    tasks.add_argument(
+        "--tasks",
+        nargs="?",
+        const="",
+        metavar="FILE",
+        help="run the built-in tasks, or these, although a corpus or a query is chosen",
+    )
+    tasks.add_argument("--no-tasks", action="store_true", help="compare the searches alone")
+    parser.add_argument(
+        "--config", type=Path, metavar="FILE", help="default: the nearest lctx-gate.toml, if any"
+    )
+    parser.add_argument(
+        "--margin", metavar="PERCENT", help="the slowdown that is no regression (default: 10%%)"
+    )
+    parser.add_argument(
+        "--budget",
+        type=options.seconds,
+        metavar="SECONDS",
+        help="the time for pairs; the first 10 are taken regardless (default: 120)",
+    )
+    parser.add_argument(
+        "--markdown", type=options.output_file, metavar="FILE", help="also write the report"
+    )
+    options.add_json(parser)
+
+
+def _policy_of(args: argparse.Namespace) -> "Policy":
+    from lctx_harness.verdict.policy import load_policy, percentage
+
+    policy = load_policy(args.config, Path.cwd())
+    try:
+        margin = policy.margin if args.margin is None else percentage(args.margin)
+    except ValueError as error:
+        raise UsageError(f"--margin: {error}.") from None
+    budget = args.budget or policy.budget_seconds
+    return policy.model_copy(update={"margin": margin, "budget_seconds": budget})
+
+
+def _gate(args: argparse.Namespace) -> int:
+    from dataclasses import replace
+
+    policy, workload = _policy_of(args), options.workload_of(args)
+    settings = replace(options.settings_of(args), walk=args.walk)
+    tasks = args.tasks
+    if tasks is None and not (args.no_tasks or args.corpus or workload.patterns or args.sampled):
+        tasks = ""
+
+    from lctx_harness.gate.decision import decide
+    from lctx_harness.gate.searches import Plan
+    from lctx_harness.report.gate import render
+    from lctx_harness.storage import write_atomically
+    from lctx_harness.verdict.gate import EXIT_CODES, verdict
+
+    plan = Plan(workload, settings, policy, all_calls=bool(args.iters or os.environ.get("ITERS")))
+    record = decide([args.base, args.new], plan, tasks, Path.cwd())
+    report = render(record)
+    try:
+        options.finish(record, report, args.json)
+    finally:
+        if args.markdown:
+            write_atomically(args.markdown, report + "\n")
+    return EXIT_CODES[verdict(record.rows)]

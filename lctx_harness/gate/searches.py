@@ -1,0 +1,150 @@
+"""Compares two subjects' searches, taking more pairs while a latency row is undecided."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+
+from lctx_harness.corpora.catalogue import open_corpus
+from lctx_harness.corpora.corpus import Corpus
+from lctx_harness.errors import Unavailable
+from lctx_harness.measure.pairs import PairedRow, Pairs
+from lctx_harness.measure.workload import METHOD_VERSION, Settings, Workload
+from lctx_harness.records import Record, Row, provenance
+from lctx_harness.subjects.subject import Subject
+from lctx_harness.terminal import note
+from lctx_harness.verdict import gate, sequential
+from lctx_harness.verdict.policy import Policy
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`all_calls` makes every pair take `settings.iters` calls, however slow the query."""
+
+    workload: Workload
+    settings: Settings
+    policy: Policy
+    all_calls: bool = False
+
+
+def open_corpora(workload: Workload) -> tuple[list[Corpus], list[Row]]:
+    """The corpora that can be had, and a skipped row for each of the others."""
+    corpora, skipped = [], []
+    for name in workload.corpora:
+        try:
+            corpora.append(open_corpus(name))
+        except Unavailable as missing:
+            skipped.append(gate.new_row("latency_ms", name, status="skipped", reason=str(missing)))
+    return corpora, skipped
+
+
+def compare_searches(
+    sides: Sequence[Subject],
+    corpora: Sequence[Corpus],
+    plan: Plan,
+    say: Callable[[str], None] = note,
+    clock: Callable[[], float] = time.monotonic,
+) -> Record:
+    """`sides` is (base, new). Ctrl-C while timing keeps what is known, and marks the record."""
+    settings = {
+        **asdict(plan.settings),
+        **plan.policy.model_dump(exclude={"format"}),
+        "method": METHOD_VERSION,
+        "error_rate": sequential.ERROR_RATE,
+    }
+    record = Record("gate", provenance=provenance(settings, {c.name: c.digest for c in corpora}))
+    record.provenance |= {"base": sides[0].name, "new": sides[1].name}
+    with ExitStack() as stack:
+        groups = []
+        for corpus in corpora:
+            say(f"[{corpus.name}] checking the answers of both sides")
+            queries = plan.workload.queries_for(corpus)
+            groups.append(Pairs(sides, corpus, queries, plan.settings, plan.all_calls, stack))
+        rows = [row for group in groups for row in group.rows]
+        try:
+            _take_pairs(groups, plan.policy, say, clock)
+            for corpus, group in zip(corpora, groups, strict=True):
+                base, new = group.finish()
+                record.servers += [row | {"side": "base"} for row in base]
+                record.servers += [row | {"side": "new"} for row in new]
+                if base and new:
+                    record.rows.append(_schema_row(corpus.name, base[0], new[0], plan.policy))
+        except KeyboardInterrupt:
+            record.provenance["interrupted"] = True
+            record.rows.append(gate.new_row("the_rest", status="skipped", reason="interrupted"))
+    record.rows[:0] = [each for row in rows for each in _rows_of(row, len(rows), plan.policy)]
+    return record
+
+
+def _take_pairs(
+    groups: Sequence[Pairs], policy: Policy, say: Callable[[str], None], clock: Callable[[], float]
+) -> None:
+    """The first look is always reached. A later one is begun only if it fits the budget."""
+    rows = undecided = [row for group in groups for row in group.rows]
+    started, taken, seconds_a_pair = clock(), 0, 0.0
+    for look in sequential.looks():
+        if taken and clock() - started + (look - taken) * seconds_a_pair > policy.budget_seconds:
+            return
+        look_started = clock()
+        for pair in range(taken + 1, look + 1):
+            if not (undecided := [row for row in undecided if not row.failed]):
+                return
+            say(f"[pair {pair}/{look}] timing {len(undecided)} of {len(rows)} rows")
+            for group in groups:
+                for other in groups:  # only the two that are being timed may be alive
+                    other.stop()
+                group.take_pair(undecided)
+        taken, seconds_a_pair = look, (clock() - look_started) / (look - taken)
+        outcomes = [
+            (row, sequential.estimate(_log_ratios(row), len(rows)).outcome(policy.slowdown))
+            for row in undecided
+            if not row.failed
+        ]
+        if any(row.failed for row in rows) or any(outcome == "worse" for _, outcome in outcomes):
+            return  # no further pair can change the verdict
+        undecided = [row for row, outcome in outcomes if outcome == "undecided"]
+
+
+def _log_ratios(row: PairedRow) -> list[float]:
+    return [
+        sequential.log_ratio(base, new, one_pattern=not row.query.first_call)
+        for base, new in zip(*row.samples_ms, strict=False)
+    ]
+
+
+def _rows_of(row: PairedRow, rows: int, policy: Policy) -> Iterator[Row]:
+    names = row.corpus, row.query.name, row.path
+    base, new = row.trials
+    if row.failed:
+        yield gate.new_row("latency_ms", *names, **gate.failure(base.failure, new.failure))
+        return
+    log_ratios = _log_ratios(row)
+    if len(log_ratios) < sequential.MIN_PAIRS:
+        yield gate.new_row("latency_ms", *names, status="skipped", reason="interrupted")
+        return
+    estimate = sequential.estimate(log_ratios, rows)
+    base_ms, new_ms = (statistics.median(map(statistics.median, each)) for each in row.samples_ms)
+    yield gate.new_row(
+        "latency_ms",
+        *names,
+        base=base_ms,
+        new=new_ms,
+        outcome=estimate.outcome(policy.slowdown),
+        **asdict(estimate),
+        pairs=len(log_ratios),
+        log_ratios=log_ratios,
+        base_samples_ms=row.samples_ms[0],
+        new_samples_ms=row.samples_ms[1],
+    )
+    tokens = gate.counts(row.tokens[0], row.tokens[1], policy.allow.reply_tokens)
+    yield gate.new_row("reply_tokens", *names, **tokens)
+    yield gate.new_row(
+        "parity_misses", *names, **gate.counts([base.misses or 0], [new.misses or 0])
+    )
+
+
+def _schema_row(corpus: str, base: Row, new: Row, policy: Policy) -> Row:
+    before, after = ([each["schema_tokens"] + each["instruction_tokens"]] for each in (base, new))
+    compared = gate.counts(before, after, policy.allow.schema_tokens)
+    return gate.new_row("schema_tokens", corpus, **compared)

@@ -1,0 +1,71 @@
+"""What a team lets through its gate: lctx-gate.toml."""
+
+import re
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from lctx_harness.user_files import Table, load_toml
+
+FORMAT = 1
+FILE = "lctx-gate.toml"
+
+_PERCENT = re.compile(r"[0-9]{1,6}(\.[0-9]{1,6})? ?%")
+
+
+def percentage(written: Any) -> str:
+    if not (isinstance(written, str) and _PERCENT.fullmatch(written) and _share(written) > 0):
+        raise ValueError(f'{written!r} is not a percentage above 0. Write it like "10%"')
+    return written
+
+
+def allowance(written: Any) -> int | str:
+    if type(written) is int and written >= 0:
+        return written
+    if isinstance(written, str) and _PERCENT.fullmatch(written):
+        return written
+    raise ValueError(f'{written!r} is not a rise. Write a count like 5, or a percentage like "2%"')
+
+
+Allowance = Annotated[int | str, BeforeValidator(allowance)]
+
+
+class Allow(Table):
+    """The rise in each count that is no regression."""
+
+    reply_tokens: Allowance = 0
+    schema_tokens: Allowance = 0
+    billed_tokens: Allowance = 0
+    calls: Allowance = 0
+
+
+class Policy(Table):
+    format: int = FORMAT
+    margin: Annotated[str, BeforeValidator(percentage)] = "10%"
+    budget_seconds: float = Field(default=120, gt=0, lt=1e6)
+    allow: Allow = Allow()
+
+    @property
+    def slowdown(self) -> float:
+        """The margin as a share: 0.1."""
+        return float(_share(self.margin))
+
+
+def allowed_rise(allowed: int | str, base: int) -> int:
+    return allowed if isinstance(allowed, int) else int(base * _share(allowed))
+
+
+def load_policy(file: Path | None, start: Path) -> Policy:
+    """`file`, or else the nearest lctx-gate.toml from `start` up to the top of its repository."""
+    if file is None:
+        folders = [start, *start.parents]
+        top = next((n for n, folder in enumerate(folders) if (folder / ".git").exists()), 0)
+        found = (folder / FILE for folder in folders[: top + 1] if (folder / FILE).exists())
+        file = next(found, None)
+    return load_toml(file, Policy, "gate configuration", FORMAT) if file else Policy()
+
+
+def _share(percent: str) -> Fraction:
+    return Fraction(percent.rstrip("% ")) / 100
