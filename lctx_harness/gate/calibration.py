@@ -87,6 +87,7 @@ def calibrate(subject: Subject, trials: int, policy: Policy, judge: Judge, name:
             started = time.monotonic()
             with machine_under_load() if scenario == "loaded" else nullcontext():
                 answer = judge(change)
+            changes.learn(change, answer)
             names = {"status": "ok", "scenario": scenario, "query": change.query}
             record.rows.append(names | answer | {"seconds": time.monotonic() - started})
     except (KeyboardInterrupt, SubjectFailure) as stop:
@@ -108,7 +109,7 @@ class _Changes:
         corpus = open_corpus(CORPUS)
         self._queries = corpus.queries
         self._hits = expected_hits(corpus, [query.patterns[0] for query in corpus.queries])
-        self._stretches: dict[Query, float] = {}
+        self._slowdowns: dict[str, list[tuple[float, float]]] = {}
 
     def make(self, scenario: str, number: int) -> Change:
         if scenario in ("idle", "loaded"):
@@ -125,9 +126,15 @@ class _Changes:
             new = planted(self._subject, "lost", pattern, f"{path}:{line}")
         return Change(scenario, self._relayed, new, query.name)
 
+    def learn(self, change: Change, answer: Row) -> None:
+        """Each slowdown that the gate has measured sizes the later ones more exactly."""
+        if change.scenario == "slower" and answer.get("ratio"):
+            seen = self._slowdowns[change.query]
+            seen.append((_stretch_from(seen), answer["ratio"] - 1))
+
     def _stretch(self, query: Query) -> float:
         """The relay sees only part of the measured time. A pilot run finds out how much."""
-        if query not in self._stretches:
+        if query.name not in self._slowdowns:
             note(f"Sizing the slowdown of the {query.name} query")
             slowed = planted(self._subject, "slower", query.patterns[0], str(_FIRST_STRETCH))
             rows = _gate(self._relayed, slowed, self._policy, query.patterns)
@@ -139,8 +146,13 @@ class _Changes:
                     "cannot be sized. Stop other jobs, and check that the subject sends "
                     "{pattern} as it is."
                 )
-            self._stretches[query] = _FIRST_STRETCH * SLOWDOWN / added
-        return self._stretches[query]
+            self._slowdowns[query.name] = [(_FIRST_STRETCH, added)]
+        return _stretch_from(self._slowdowns[query.name])
+
+
+def _stretch_from(seen: list[tuple[float, float]]) -> float:
+    """`seen` holds earlier stretches, each with the share of the measured time that it added."""
+    return SLOWDOWN * sum(stretch for stretch, _ in seen) / sum(added for _, added in seen)
 
 
 def _gate(base: Subject, new: Subject, policy: Policy, patterns: tuple[str, ...] = ()) -> list[Row]:

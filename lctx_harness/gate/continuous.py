@@ -37,7 +37,7 @@ class Calibration(classes.Search):
 
         return measure_commit()
 """
-# The benchmark that should notice each fault. A failed row fails all three.
+# The benchmark that should notice each fault.
 _WITNESS = {"slower": "track_p50", "token": "track_tokens", "lost": "track_parity_misses"}
 _NO_USER_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
@@ -64,15 +64,17 @@ def asv_judge() -> Iterator[Judge]:
 def _judge(repo: Path, change: Change) -> Row:
     commits = [_commit(repo, side) for side in (change.base, change.new)]
     chosen = "|".join(_WITNESS.values())
-    command = [sys.executable, "-m", "asv", "continuous", "--bench", chosen, *commits]
+    command = [sys.executable, "-m", "asv", "continuous", "-e", "--bench", chosen, *commits]
     done = subprocess.run(
         command, cwd=repo, stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
-    if not any(end in done.stdout for end in ("SIGNIFICANTLY", "PERFORMANCE")):
+    if change.scenario == "lost" and done.returncode and "parity miss" in done.stdout:
+        # The suite fails the row, and then asv stops before it compares anything.
+        return {"verdict": "failed", "caught": True, "exit_code": done.returncode}
+    if "SIGNIFICANTLY" not in done.stdout:
         said = "\n".join((done.stdout + done.stderr).splitlines()[-12:])
         raise SubjectFailure(f"asv continuous came to no conclusion. It said:\n{said}")
-    # In asv's table, + marks a benchmark that got worse and ! one that began to fail.
-    worse = [line for line in done.stdout.splitlines() if line.startswith(("| +", "| !"))]
+    worse = [line for line in done.stdout.splitlines() if line.startswith("| +")]
     witness = f"{_WITNESS.get(change.scenario)}('default', '{change.query}')"
     return {
         "verdict": "regression" if worse else "pass",

@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.errors import SubjectFailure
+from lctx_harness.measure.cores import on_one_core
 from lctx_harness.measure.latency import Side, checked_sides, finish_side
 from lctx_harness.measure.oracle import expected_hits
 from lctx_harness.measure.trial import Trial
@@ -24,6 +25,8 @@ from lctx_harness.subjects.subject import Subject
 # A slow query needs few calls: the machine's jitter is small beside it.
 ENOUGH_MS = 400.0
 MIN_CALLS = 5
+# Calls this short depend on the core that they land on. Longer ones may use several cores.
+QUICK_MS = 2.0
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -110,34 +113,39 @@ class Pairs:
         return described[0]
 
     def _time(self, row: PairedRow) -> None:
-        replies: tuple[list[Reply], ...] = ([], [])
         sessions = {}
         for number in self._random.sample((0, 1), 2):
             with _blamed_on(row.trials[number]):
                 sessions[number] = row.sides[number].resident.session()
                 row.trials[number].warm(sessions[number])
-        patterns, spent_ms = [], 0.0
-        for pattern in row.trials[0].calls():
+
+        def one_call_each(pattern: str) -> list[Reply]:
+            replies = {}
             for number in self._random.sample((0, 1), 2):
                 with _blamed_on(row.trials[number]):
-                    replies[number].append(sessions[number].search(pattern, self._limit))
-                spent_ms += replies[number][-1].elapsed_ms
-            patterns.append(pattern)
-            may_end = not (self._all_calls or row.query.first_call) and len(patterns) >= MIN_CALLS
-            if may_end and spent_ms > ENOUGH_MS:
-                break
+                    replies[number] = sessions[number].search(pattern, self._settings.max_results)
+            return [replies[0], replies[1]]
+
+        patterns, repeated = row.trials[0].calls(), not row.query.first_call
+        quick = repeated and all(each.elapsed_ms < QUICK_MS for each in one_call_each(patterns[0]))
+        turns, spent_ms = [], 0.0
+        with on_one_core([each.process.child.pid for each in sessions.values() if quick]):
+            for pattern in patterns:
+                turns.append(one_call_each(pattern))
+                spent_ms += sum(reply.elapsed_ms for reply in turns[-1])
+                enough = len(turns) >= MIN_CALLS and spent_ms > ENOUGH_MS
+                if enough and repeated and not self._all_calls:
+                    break
         for number, trial in enumerate(row.trials):
             trial.samples_ms, trial.tokens = [], []
             with trial.catching():
-                trial.keep(sessions[number], patterns, replies[number])
+                trial.keep(
+                    sessions[number], patterns[: len(turns)], [each[number] for each in turns]
+                )
                 row.samples_ms[number].append(trial.samples_ms)
                 # A class counts its total: one more token would vanish in a rounded mean.
                 middle = sorted(trial.tokens)[len(trial.tokens) // 2]
                 row.tokens[number].append(sum(trial.tokens) if row.query.first_call else middle)
-
-    @property
-    def _limit(self) -> int:
-        return self._settings.max_results
 
 
 @contextmanager
