@@ -78,7 +78,7 @@ def calibrate(subject: Subject, trials: int, policy: Policy, judge: Judge, name:
         ((scenario, number) for scenario, count in counts.items() for number in range(count)),
         key=lambda each: each[1] / counts[each[0]],
     )
-    changes = _Changes(subject, policy)
+    changes = Changes(subject, policy)
     progress = Progress("calibrate", len(schedule))
     try:
         for scenario, number in schedule:
@@ -100,7 +100,7 @@ def calibrate(subject: Subject, trials: int, policy: Policy, judge: Judge, name:
     return record
 
 
-class _Changes:
+class Changes:
     """A planted change touches one query, the hardest case. The queries take turns."""
 
     def __init__(self, subject: Subject, policy: Policy) -> None:

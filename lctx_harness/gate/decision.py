@@ -4,18 +4,50 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from lctx_harness.gate.searches import Plan, compare_searches, open_corpora
+from lctx_harness.agent.evaluation import evaluate
+from lctx_harness.agent.tasks import TaskSet, load_tasks
+from lctx_harness.gate.searches import Plan, compare_searches, mark_interrupted, open_corpora
 from lctx_harness.gate.sides import check_same_workload, open_sides, workload_notes
 from lctx_harness.records import Record
+from lctx_harness.subjects.subject import Subject
 from lctx_harness.verdict.gate import verdict
+from lctx_harness.verdict.task_rows import task_rows
+
+# What a model reads is in the tasks' bill, and a longer reply may well make that smaller.
+_BILLED_IN_TASKS = ("reply_tokens", "schema_tokens")
 
 
 def decide(specs: Sequence[str], plan: Plan, tasks: str | None, start: Path) -> Record:
+    """`specs` is (BASE, NEW). `tasks` names a task set: "" the default one, and None no tasks."""
+    task_set = None if tasks is None else load_tasks(tasks)
     corpora, skipped = open_corpora(plan.workload)
     with ExitStack() as stack:
         base, new = open_sides(specs, start, stack)
         check_same_workload(base, new, plan.settings.walk)
+        notes = workload_notes(specs, start)
         record = compare_searches([base, new], corpora, plan)
-    record.rows += skipped
-    record.provenance |= {"notes": workload_notes(specs, start), "verdict": verdict(record.rows)}
+        record.rows += skipped
+        if task_set:
+            for row in record.rows:
+                row["judged"] = row["figure"] not in _BILLED_IN_TASKS
+            try:
+                if not record.provenance.get("interrupted"):
+                    _add_tasks(record, [base, new], task_set, plan, all_needed=bool(tasks))
+            except KeyboardInterrupt:
+                mark_interrupted(record)
+    record.provenance |= {"notes": notes, "verdict": verdict(record.rows)}
     return record
+
+
+def _add_tasks(
+    record: Record, sides: Sequence[Subject], tasks: TaskSet, plan: Plan, all_needed: bool
+) -> None:
+    results = []
+    for side in sides:
+        result = evaluate([side], tasks, timeout=plan.settings.timeout)
+        if result.provenance.get("interrupted"):
+            raise KeyboardInterrupt
+        results.append(result.rows)
+        record.provenance["corpora"] |= result.provenance["corpora"]
+        record.provenance["tasks"] = result.provenance["settings"]
+    record.rows += task_rows(results[0], results[1], plan.policy.allow, all_needed)

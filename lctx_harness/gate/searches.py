@@ -63,7 +63,7 @@ def compare_searches(
             groups.append(Pairs(sides, corpus, queries, plan.settings, plan.all_calls, stack))
         rows = [row for group in groups for row in group.rows]
         try:
-            _take_pairs(groups, plan.policy, say, clock)
+            take_pairs(groups, plan.policy, say, clock)
             for corpus, group in zip(corpora, groups, strict=True):
                 base, new = group.finish()
                 record.servers += [row | {"side": "base"} for row in base]
@@ -71,13 +71,18 @@ def compare_searches(
                 if base and new:
                     record.rows.append(_schema_row(corpus.name, base[0], new[0], plan.policy))
         except KeyboardInterrupt:
-            record.provenance["interrupted"] = True
-            record.rows.append(gate.new_row("the_rest", status="skipped", reason="interrupted"))
+            mark_interrupted(record)
     record.rows[:0] = [each for row in rows for each in _rows_of(row, len(rows), plan.policy)]
     return record
 
 
-def _take_pairs(
+def mark_interrupted(record: Record) -> None:
+    """The extra row keeps a part of a run from ever reading as a pass."""
+    record.provenance["interrupted"] = True
+    record.rows.append(gate.new_row("the_rest", status="skipped", reason="interrupted"))
+
+
+def take_pairs(
     groups: Sequence[Pairs], policy: Policy, say: Callable[[str], None], clock: Callable[[], float]
 ) -> None:
     """The first look is always reached. A later one is begun only if it fits the budget."""

@@ -55,6 +55,8 @@ def _summary(record: Record) -> Iterator[str]:
     counted = ", ".join(f"{len(rows)} {kind}" for kind, rows in kinds.items() if rows)
     yield f"Rows judged: {len(judged)}; {counted or 'none worse'}."
     for row in record.rows:
+        if row.get("newly_failed"):
+            yield f"Tasks that newly fail: {escape(', '.join(row['newly_failed']))}."
         if row["status"] == "skipped" and not row["judged"]:
             yield f"Not run, so not covered: {escape(_label(row))}."
     if kinds["undecided"] and verdict(record.rows) == "inconclusive":
