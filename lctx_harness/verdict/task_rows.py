@@ -30,7 +30,7 @@ def task_rows(base: Sequence[Row], new: Sequence[Row], allow: Allow, all_needed:
         return rows
     before, after = acceptance.passes
     outcome = "worse" if after < before else "better" if after > before else "same"
-    passed = {"base": before, "new": after, "newly_failed": acceptance.newly_failed}
+    passed: Row = {"base": before, "new": after, "newly_failed": acceptance.newly_failed}
     rows.append(gate.new_row("tasks_passed", query="tasks", outcome=outcome, **passed))
     if not (before or after):
         reason = "Neither side passes any task, so their cost is unknown. See `lctx-bench eval`."

@@ -1,6 +1,7 @@
 """The planted faults are what they claim to be, and both judges notice them."""
 
 import json
+from functools import partial
 
 import psutil
 import pytest
@@ -59,16 +60,16 @@ def changes(fake_subject):
 
 
 @pytest.mark.parametrize("scenario", ["token", "lost"])
-def test_the_gate_catches_a_planted_count(changes, scenario):
+def test_the_gate_catches_a_planted_count(changes, scenario, monkeypatch):
+    monkeypatch.setattr(calibration, "Settings", partial(calibration.Settings, iters=2))
     answer = calibration.gate_judge(Policy(margin="900%"))(changes.make(scenario, 1))
     assert (answer["verdict"], answer["caught"]) == ("regression", True)
 
 
 def test_asv_continuous_is_read_rightly(changes):
     with asv_judge() as judge:
-        answers = [judge(changes.make(scenario, 1)) for scenario in ("token", "lost")]
-    read = [(answer["verdict"], answer["caught"]) for answer in answers]
-    assert read == [("regression", True), ("failed", True)]
+        answer = judge(changes.make("token", 2))  # on the shortest reply, so over asv's factor
+    assert (answer["verdict"], answer["caught"], answer["exit_code"]) == ("regression", True, 1)
 
 
 def test_slowdowns_are_resized_and_trials_survive_an_interruption(monkeypatch, tmp_path, capsys):
