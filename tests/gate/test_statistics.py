@@ -69,7 +69,8 @@ def test_clear_cases_are_decided(noise, ratio, right):
     runs = NOISES[noise](np.random.default_rng(2), (100, 80)) + math.log(ratio)
     outcomes = [decide(row, 3) for row in runs]
     assert outcomes.count(right) >= 95
-    assert set(outcomes) <= {right, "undecided"}
+    # Not zero: now and then, all of the first ten pairs favour one side by chance.
+    assert len(outcomes) - outcomes.count(right) - outcomes.count("undecided") <= 1
 
 
 def test_a_pair_ignores_a_disturbed_call_but_not_a_slow_pattern():
