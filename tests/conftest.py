@@ -12,6 +12,21 @@ settings.load_profile("seeded")
 FAKE_SERVER = Path(__file__).with_name("fake_server.py")
 
 
+NEEDED = {
+    "rg": "ripgrep 15 (conda-forge's ripgrep)",
+    "chromium": "Debian's chromium",
+    "npm": "Node.js",
+    "actionlint": "conda-forge's actionlint",
+    "cindex": "Debian's codesearch",
+}
+
+
+def pytest_terminal_summary(terminalreporter):
+    for program, package in NEEDED.items():
+        if not shutil.which(program):
+            terminalreporter.write_line(f"Some tests need `{program}` on PATH: install {package}.")
+
+
 @pytest.fixture(scope="session")
 def ripgrep():
     found = shutil.which("rg")

@@ -24,8 +24,8 @@ def render(record: Record) -> str:
     return f"{module.render(record)}\n\n{_origin(record)}".strip()
 
 
-def transcripts(record: Record) -> str:
-    return render_transcripts(record) if record.kind == "eval" else ""
+def transcripts(record: Record, task: str | None = None) -> str:
+    return render_transcripts(record, task) if record.kind == "eval" else ""
 
 
 def _origin(record: Record) -> str:

@@ -69,3 +69,9 @@ def test_progress_estimates_the_rest(capsys):
     progress.step("one")
     progress.step("\x1b[2J")
     assert capsys.readouterr().err == "[work 1/4] one\n[work 2/4] \\x1b[2J (about 30 s left)\n"
+
+
+def test_list_names_what_the_options_take(capsys):
+    assert main(["list"]) == 0
+    names = {line.split("|")[1].strip() for line in capsys.readouterr().out.split("\n") if line}
+    assert names >= {"engine", "lean-ctx", "mcp-ripgrep", "django", "self", "default", "method"}

@@ -17,6 +17,10 @@ def register(commands: options.Commands) -> None:
     parser.add_argument(
         "--html", type=options.output_file, metavar="FILE", help="also write a self-contained page"
     )
+    parser.add_argument(
+        "--transcripts", action="store_true", help="of an eval record: each task, call by call"
+    )
+    parser.add_argument("--task", metavar="ID", help="of an eval record: this task, call by call")
 
 
 def _report(args: argparse.Namespace) -> int:
@@ -28,9 +32,14 @@ def _report(args: argparse.Namespace) -> int:
     if args.html and args.html.resolve() in [path.resolve() for path in args.records]:
         raise UsageError(f"--html {args.html} would overwrite a record. Name another file.")
     records, texts = [Record.load(path) for path in args.records], []
+    by_call = args.transcripts or args.task
+    if by_call and not any(record.kind == "eval" for record in records):
+        raise UsageError("Only a record of `eval` has transcripts. Name one.")
     for path, record in zip(args.records, records, strict=True):
         try:
             texts.append(by_kind.render(record))
+            if by_call and (calls := by_kind.transcripts(record, args.task)):
+                texts.append(calls)
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise UsageError(
                 f"{path} lacks part of a whole record ({error!r}). Measure again with --json FILE."
