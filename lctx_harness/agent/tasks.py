@@ -96,9 +96,13 @@ class TaskSet:
         """A corpus of the file's own, a built-in one, or a folder beside the file."""
         if corpus in self.archives:
             return catalogue.open_archive(corpus, self.archives[corpus])
-        if corpus not in catalogue.entries() and (self.folder / corpus).is_dir():
-            return Corpus.of_folder(corpus, (self.folder / corpus).resolve())
+        if folder := self.folder_of(corpus):
+            return Corpus.of_folder(corpus, folder)
         return catalogue.open_corpus(corpus)
+
+    def folder_of(self, corpus: str) -> Path | None:
+        folder = (self.folder / corpus).resolve()
+        return folder if corpus not in catalogue.entries() and folder.is_dir() else None
 
     def only(self, ids: list[str]) -> "TaskSet":
         known = [task.id for task in self.tasks]
@@ -109,10 +113,14 @@ class TaskSet:
         return TaskSet(self.name, chosen, self.archives, self.folder)
 
 
+def built_in_sets() -> list[str]:
+    return sorted(file.stem for file in BUILT_IN.glob("*.toml"))
+
+
 def load_tasks(spec: str | Path | None = None) -> TaskSet:
     """`spec` is a built-in set's name, or a TOML or JSON file."""
     name = str(spec or DEFAULT)
-    built_in = sorted(file.stem for file in BUILT_IN.glob("*.toml"))
+    built_in = built_in_sets()
     path = BUILT_IN / f"{name}.toml" if name in built_in else Path(name)
     if not path.exists() and not path.suffix:
         raise UsageError(f"'{name}' is neither a task set nor a file. {suggest(name, built_in)}")

@@ -22,7 +22,7 @@ class Acceptance:
     tasks: dict[str, tuple[Outcome, Outcome]]
     """Base and new, for each task that both sides attempted."""
     not_compared: list[str]
-    """Tasks that a side skipped or lacks."""
+    """Tasks that only one side attempted."""
 
     @property
     def passes(self) -> tuple[int, int]:
@@ -67,9 +67,8 @@ class Acceptance:
 def accept(base: Sequence[Row], new: Sequence[Row]) -> Acceptance:
     """Each side is the eval rows of one subject. A failed row is a task that did not pass."""
     before, after = outcomes(base), outcomes(new)
-    names = dict.fromkeys(row["task"] for row in (*base, *new))
     tasks = {task: (before[task], after[task]) for task in before if task in after}
-    return Acceptance(tasks, [task for task in names if task not in tasks])
+    return Acceptance(tasks, [task for task in before | after if task not in tasks])
 
 
 def outcomes(rows: Sequence[Row]) -> dict[str, Outcome]:

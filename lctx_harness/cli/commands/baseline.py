@@ -15,7 +15,7 @@ def register(commands: options.Commands) -> None:
 
 
 def _baseline(args: argparse.Namespace) -> int:
-    from lctx_harness.agent.baseline import PAGE, RECORD, freeze
+    from lctx_harness.history.baseline import PAGE, RECORD, freeze
     from lctx_harness.report.evaluation import render
     from lctx_harness.terminal import note
 

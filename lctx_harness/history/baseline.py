@@ -1,0 +1,46 @@
+"""Makes the frozen baseline from phase 0."""
+
+from pathlib import Path
+
+from lctx_harness.agent.evaluation import evaluate
+from lctx_harness.corpora import revisions
+from lctx_harness.errors import SubjectFailure, UsageError
+from lctx_harness.history import phases
+from lctx_harness.history.build import built
+from lctx_harness.records import Record
+from lctx_harness.report.evaluation import render_baseline
+from lctx_harness.storage import write_atomically
+
+REVISION = "phase-0"
+PAGE = Path("results", "RESULTS-baseline.md")
+RECORD = Path("results", "baseline.json")
+
+
+def freeze(overwrite: bool) -> Record:
+    """Measure phase 0 on the built-in tasks, and write the page and its record."""
+    repository = revisions.project_repository()
+    page, kept = repository / PAGE, repository / RECORD
+    if not overwrite and (page.exists() or kept.exists()):
+        raise UsageError(f"{page} is frozen. Add --overwrite to measure {REVISION} and replace it.")
+    commit = phases.find(repository).get(0)
+    if commit is None:
+        raise UsageError(
+            f"{repository} has no commit with the trailer 'Phase: 0'. Use a full clone of "
+            "lctx-bench; for another server, any `lctx-bench eval --json FILE` is a baseline."
+        )
+    with built(commit, start=repository) as subject:
+        record = evaluate([subject.placed(REVISION)])
+    if record.provenance.get("interrupted"):
+        raise KeyboardInterrupt
+    if unmeasured := [row for row in record.rows if row["status"] != "ok"]:
+        raise SubjectFailure(
+            f"Nothing was written: a baseline needs every task, and {unmeasured[0]['task']} was "
+            f"not measured. {unmeasured[0]['reason']}"
+        )
+    record.provenance["commit"] = commit
+    for row in record.rows:  # the calls stay; the replies are other projects' code
+        for turn in row["transcript"]:
+            turn["reply"] = None
+    record.save(kept)
+    write_atomically(page, render_baseline(record) + "\n")
+    return record
