@@ -1,11 +1,14 @@
 """The agents that `--agent` names."""
 
+import importlib.util
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from lctx_harness.agent import scripted
+from lctx_harness.agent.live import Live
 from lctx_harness.agent.reader import Policy
 from lctx_harness.agent.toolbox import Toolbox
+from lctx_harness.errors import UsageError
 
 
 class AgentFailure(Exception):
@@ -26,3 +29,17 @@ class Scripted:
 
     def work(self, question: str, tools: Toolbox, figures: dict[str, Any]) -> None:
         scripted.answer(question, tools, self.policy)
+
+
+def load_agent(spec: str) -> Agent:
+    if spec == "scripted":
+        return Scripted()
+    provider, _, model = spec.partition(":")
+    if provider not in ("openai", "anthropic") or not model.strip():
+        raise UsageError(
+            f"'{spec}' is not an agent. Use scripted, openai:MODEL or anthropic:MODEL."
+        )
+    if importlib.util.find_spec(provider) is None:
+        raise UsageError(f"{spec} needs an extra: pip install 'lctx-bench[{provider}]'.")
+    module = importlib.import_module(f"lctx_harness.agent.providers.{provider}")
+    return Live(spec, module.connect(model))

@@ -33,6 +33,7 @@ def evaluate(
 ) -> Record:
     """By default, the scripted agent on the built-in tasks. Ctrl-C keeps the rows so far."""
     tasks, agent = tasks or load_tasks(), agent or Scripted()
+    _check_no_key_is_passed(subjects, agent)
     corpora, unavailable = _open_corpora(tasks)
     rubrics = _rubrics(tasks, corpora)
     settings = {**yardstick(tasks, agent.name, repeats), "timeout": timeout}
@@ -58,6 +59,16 @@ def evaluate(
     except KeyboardInterrupt:
         record.provenance["interrupted"] = True
     return record
+
+
+def _check_no_key_is_passed(subjects: Sequence[Subject], agent: Agent) -> None:
+    key = f"{agent.name.partition(':')[0].upper()}_API_KEY"
+    for subject in subjects:
+        if key in subject.pass_env:
+            raise UsageError(
+                f"{subject.name} would get the agent's own key through pass_env. Remove {key} "
+                "there, and give the server a key under another name."
+            )
 
 
 def _open_corpora(tasks: TaskSet) -> tuple[dict[str, Corpus], dict[str, str]]:

@@ -89,6 +89,8 @@ class Toolbox:
     def _check_budget(self) -> None:
         if len(self.turns) >= MAX_CALLS:
             raise OutOfBudget(f"{MAX_CALLS} calls")
+        if self.tokens > MAX_TOKENS:
+            raise OutOfBudget(f"{MAX_TOKENS:,} tokens")
 
     def _take(self, role: str, tool: Tool, reply: Reply, path: str) -> Shown:
         call_tokens = count_tokens(f"{tool.tool} {reply.arguments}")

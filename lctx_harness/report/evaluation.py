@@ -10,6 +10,7 @@ from lctx_harness.report.markdown import NOT_MEASURED, escape, number, table, ve
 from lctx_harness.verdict.acceptance import Acceptance, Outcome
 
 _FIGURES = {"calls": "calls", "tokens": "tokens", "billed_tokens": "billed", "wall_ms": "wall ms"}
+_USAGE = {"input_tokens": "input tokens", "output_tokens": "output tokens", "model_ms": "model ms"}
 
 
 def render(record: Record) -> str:
@@ -24,6 +25,7 @@ def render(record: Record) -> str:
         table(["subject", "task", "result", *_FIGURES.values()], rows),
         _totals(record),
         _ranking(record),
+        _usage(record),
         _shortfalls(record),
     ]
     return "\n\n".join(filter(None, parts))
@@ -143,6 +145,16 @@ def _ranking(record: Record) -> str:
             )
     header = ["subject", "passed on the first 3 files", "compose NDCG@10", "compose tokens"]
     return "### Tasks that name relevant files\n\n" + table(header, rows) if rows else ""
+
+
+def _usage(record: Record) -> str:
+    rows = []
+    for subject, own in _by_subject(record).items():
+        if live := [row for row in own if "model_ms" in row]:
+            columns = ([row[key] for row in live] for key in _USAGE)
+            rows.append([subject, *(number(None if None in x else sum(x)) for x in columns)])
+    header = ["subject", *_USAGE.values()]
+    return "### Usage as the provider counts it\n\n" + table(header, rows) if rows else ""
 
 
 def _shortfalls(record: Record) -> str:

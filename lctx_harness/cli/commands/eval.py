@@ -22,13 +22,22 @@ def register(commands: options.Commands) -> None:
     parser.add_argument(
         "--baseline", type=Path, metavar="RECORD", help="compare with it, and exit 1 on a rejection"
     )
+    parser.add_argument(
+        "--agent",
+        default="scripted",
+        metavar="A",
+        help="scripted (the default), openai:MODEL or anthropic:MODEL",
+    )
+    parser.add_argument(
+        "--repeats", type=options.count, default=1, metavar="N", help="attempts at each task"
+    )
     options.add_timeout(parser)
     options.add_json(parser)
 
 
 def _eval(args: argparse.Namespace) -> int:
     from lctx_harness.agent import baseline
-    from lctx_harness.agent.agents import Scripted
+    from lctx_harness.agent.agents import load_agent
     from lctx_harness.agent.evaluation import evaluate
     from lctx_harness.agent.tasks import load_tasks
     from lctx_harness.agent.yardstick import yardstick
@@ -38,12 +47,12 @@ def _eval(args: argparse.Namespace) -> int:
     from lctx_harness.verdict.acceptance import accept
 
     subjects, tasks = load_subjects(args.subject or ["engine"]), load_tasks(args.tasks)
-    tasks, agent = tasks.only(args.task) if args.task else tasks, Scripted()
+    tasks, agent = tasks.only(args.task) if args.task else tasks, load_agent(args.agent)
     if args.baseline and args.json and args.json.resolve() == args.baseline.resolve():
         raise UsageError(f"--json {args.json} would overwrite the baseline. Name another file.")
     base = args.baseline and baseline.load_baseline(args.baseline, yardstick(tasks, agent.name))
 
-    record = evaluate(subjects, tasks, agent, timeout=args.timeout)
+    record = evaluate(subjects, tasks, agent, repeats=args.repeats, timeout=args.timeout)
     code = options.finish(record, render(record), args.json)
     verdicts = set()
     if base:
