@@ -62,6 +62,7 @@ class Server(_BareVirtualenv):
     def __init__(self, conf: Any, *args: Any) -> None:
         super().__init__(conf, *args)
         self._global_env_vars[target.VARIABLE] = json.dumps(getattr(conf, target.KEY, {}))
+        self._global_env_vars[target.BUILD_VARIABLE] = json.dumps(conf.build_command)
 
     def run(self, args: list[str], **kwargs: Any) -> Any:
         return self.run_executable(sys.executable, args, **kwargs)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from lctx_harness.errors import UsageError
 from lctx_harness.history import guard
-from lctx_harness.history.target import VARIABLE, Target
+from lctx_harness.history.target import BUILD_VARIABLE, VARIABLE, Target
 from lctx_harness.measure.workload import METHOD_VERSION, Settings
 from lctx_harness.subjects.subject import Subject
 
@@ -48,7 +48,7 @@ def settings() -> Settings:
 
 
 def version(*workload: object) -> str:
-    """An asv version of the workload, the method, and the way that the subject is called.
+    """An asv version of the workload, the method, and how the subject is built and called.
 
     asv's own hashes only a benchmark's source, and so would join points that do not compare.
     """
@@ -59,7 +59,8 @@ def version(*workload: object) -> str:
             mode="json", exclude={"name", "about", "notes", "version"}, exclude_defaults=True
         )
     )
-    described = json.dumps([METHOD_VERSION, calls, workload], sort_keys=True, default=repr)
+    build = os.environ.get(BUILD_VARIABLE), target().program  # debug and release do not compare
+    described = json.dumps([METHOD_VERSION, calls, build, workload], sort_keys=True, default=repr)
     return hashlib.sha256(described.encode()).hexdigest()[:16]
 
 

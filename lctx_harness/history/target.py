@@ -9,6 +9,7 @@ from lctx_harness.subjects.subject import Subject, built_in_names, load_subject,
 
 KEY = "lctx_bench"  # our table in asv.conf.json
 VARIABLE = "ASV_LCTX_BENCH"  # that table as JSON, in a benchmark's process
+BUILD_VARIABLE = "ASV_LCTX_BUILD"  # likewise, the build command
 RELEASE_FILE = "RELEASE"  # in a history of releases, each commit names its version here
 
 _KEYS = {"subject": str, "program": str, "releases": bool}
