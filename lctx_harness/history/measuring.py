@@ -4,6 +4,7 @@ import itertools
 import re
 import tempfile
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
@@ -51,6 +52,7 @@ def measure(
                 raise util.ProcessError(["build"], 1, "", str(error)) from error
 
         with (
+            patch("asv.commands.run.iter_results_for_machine_and_hash", watch.complete_results),
             patch.object(Results, "save", _save_whole),
             patch.object(Results, "add_result", add_and_save),
             patch.object(Environment, "install_project", install_and_note),
@@ -104,6 +106,20 @@ class _Watch:
         self._pending: dict[tuple[str, str], set[str]] | None = None
         self._started = time.monotonic()
 
+    def complete_results(self, _folder: str, _machine: str, commit: str) -> Iterator[Any]:
+        """What asv may skip. On its own it also skips a benchmark of which `asv find`, or `-b`
+        with a parameter, measured one point and stored NaN for the rest."""
+        benchmarks = self.run["benchmarks"]
+        for results in self._stored:
+            if results.commit_hash == commit:
+                for name in results.get_result_keys(benchmarks):
+                    values = results.get_result_value(name, benchmarks[name]["params"])
+                    wanted = [values[at] for at in benchmarks.benchmark_selection[name] or [0]]
+                    holes = any(map(util.is_nan, wanted)) and not all(map(util.is_nan, values))
+                    if holes or None in wanted:
+                        results.remove_result(name)
+                yield results
+
     def finished(self, results: Any, name: str, outcome: Any) -> None:
         # asv saves once a commit, so an interruption would lose minutes of finished work.
         results.save(self._results_dir)
@@ -135,7 +151,6 @@ class _Watch:
             for results in self._stored
             if results.env_name == env_name
             for name in results.get_result_keys(benchmarks)
-            if None not in results.get_result_value(name, benchmarks[name]["params"])
         }
         missing: dict[tuple[str, str], set[str]] = {}
         for commit, name in itertools.product(self._labels, benchmarks):

@@ -66,6 +66,14 @@ def test_a_second_run_measures_nothing(server, history):
     assert server.points("search.Synthetic2000.track_p50") == before
 
 
+def test_points_that_a_narrow_run_left_out_are_measured_later(server, history):
+    pair = "def track_pair(n): return n\ntrack_pair.params = [1, 2]\n"
+    server.write({"lctx_benchmarks/pair.py": pair})
+    server.run("asv", "run", "v1^!", "-b", r"track_pair\(1")
+    server.lctx("history", "v1", "-b", "track_pair")
+    assert server.points("pair.track_pair") == {"v1": [1, 2]}
+
+
 def test_an_interrupted_run_keeps_what_had_finished(server, history):
     slow = "import time\ndef track_a(): return time.time()\ndef track_b(): time.sleep(60)\n"
     server.write({"lctx_benchmarks/a.py": slow.rpartition("def")[0], "lctx_benchmarks/b.py": slow})
