@@ -1,5 +1,6 @@
 """The site's first page as data: one row for each measured commit, read from asv's graphs."""
 
+import ast
 import itertools
 import math
 from dataclasses import dataclass, field
@@ -8,9 +9,17 @@ from typing import Any
 from urllib.parse import urlencode
 
 from lctx_harness.history import git, phases
+from lctx_harness.records import Row
+from lctx_harness.verdict.acceptance import accept
 
 # A time that moves by less than this factor is not called a step: one process measured it.
 TIME_NOISE = 1.25
+
+_TASK_BENCHMARKS = [f"tasks.EachTask.track_{name}" for name in ("calls", "billed_tokens", "failed")]
+_TASKS_NAMED = 4
+
+# revision -> parameters, as asv writes them -> value
+Points = dict[int, dict[tuple[str, ...], float | None]]
 
 
 @dataclass(frozen=True)
@@ -25,13 +34,14 @@ class Column:
 COLUMNS = [
     Column(
         "Search latency",
-        "p50, a rare word in 2,000 files",
+        "p50, rare word, 2,000 files",
         "search.Synthetic2000.track_p50",
         ("default", "rare"),
     ),
     Column("Real queries", "p95, a sample on django", "search.DjangoSample.track_p95", ("all",)),
     Column("Task tokens", "billed, over all tasks", "tasks.Total.track_billed_tokens"),
     Column("Tool calls", "over all tasks", "tasks.Total.track_calls"),
+    Column("Task time", "in tool calls", "tasks.Total.track_wall_time", charted=False),
     Column("Failed tasks", "wrong or no answer", "tasks.Total.track_failed_tasks", charted=False),
 ]
 
@@ -63,13 +73,18 @@ class Series:
         return [cell for cell in self.cells if cell.value is not None]
 
     @property
+    def is_log(self) -> bool:
+        values = [cell.value for cell in self.cells if cell.value is not None]
+        return self.is_time and 0 < 10 * min(values) <= max(values)
+
+    @property
     def overall(self) -> Step | None:
         values = [cell.value for cell in self.cells if cell.value is not None]
         return step(values[0], values[-1], self.is_time) if len(values) > 1 else None
 
 
 @dataclass(frozen=True)
-class Row:
+class Entry:
     label: str
     name: str
     commit: str
@@ -81,7 +96,7 @@ class Row:
 class Epic:
     project: str
     kind: str  # what a row is: "Phase" or "Version"
-    rows: list[Row]
+    rows: list[Entry]
     series: list[Series]
     machines: dict[str, str]
     time_noise: float = TIME_NOISE
@@ -102,7 +117,7 @@ def step(before: float, after: float, is_time: bool) -> Step:
         return Step(f"{times}× {'faster' if after < before else 'slower'}", tone)
     if after == before:
         return Step("same", "level")
-    if before < 100:
+    if before < 20:
         return Step(f"{after - before:+,.0f}".replace("-", "−"), tone)
     change = after / before - 1
     text = f"{change:+.0%}" if abs(change) >= 0.01 else f"{after - before:+,.0f}"
@@ -116,8 +131,7 @@ def _format(value: float, is_time: bool) -> str:
     return f"{number:.{0 if number >= 100 else 1 if number >= 10 else 2}f} {unit}"
 
 
-def _points(benchmark: Any, graph: Any) -> dict[int, dict[tuple[str, ...], float | None]]:
-    """revision -> parameters, as asv writes them -> value."""
+def _points(benchmark: Any, graph: Any) -> Points:
     combinations = list(itertools.product(*benchmark["params"]))
     return {
         revision: {
@@ -130,6 +144,41 @@ def _points(benchmark: Any, graph: Any) -> dict[int, dict[tuple[str, ...], float
     }
 
 
+def _points_anywhere(benchmark: Any, group: list[Any]) -> Points:
+    """From every machine, the main one first. For counts, which are the same on all."""
+    graphs = [*group, longest(group)]
+    return {key: row for graph in graphs for key, row in _points(benchmark, graph).items()}
+
+
+def _task_rows(benchmarks: Any, graphs: Any, revisions: list[int]) -> list[list[Row]]:
+    """Each revision's figures for single tasks, as rows of an eval record."""
+    points = []
+    for name in _TASK_BENCHMARKS:
+        if not (group := graphs.get_graph_group(name)):
+            return []
+        points.append(_points_anywhere(benchmarks[name], group))
+
+    def row(revision: int, task: str) -> Row:
+        calls, billed, failed = (each.get(revision, {}).get((task,)) for each in points)
+        status = "skipped" if None in (calls, billed, failed) else "ok"
+        figures = {"calls": calls, "billed_tokens": billed, "passed": failed == 0}
+        return {"task": ast.literal_eval(task), "status": status, **figures}
+
+    (tasks,) = benchmarks[_TASK_BENCHMARKS[0]]["params"]
+    return [[row(revision, task) for task in tasks] for revision in revisions]
+
+
+def _verdict(base: list[Row], new: list[Row]) -> tuple[Step, list[str]]:
+    judged = accept(base, new)
+    reasons = judged.reasons
+    for label, tasks in ("newly fails", judged.newly_failed), ("no figure", judged.not_compared):
+        if tasks:
+            more = f" and {len(tasks) - _TASKS_NAMED} more" if len(tasks) > _TASKS_NAMED else ""
+            reasons.append(f"{label}: {', '.join(tasks[:_TASKS_NAMED])}{more}")
+    tone = {"accepted": "better", "rejected": "worse"}.get(judged.verdict, "level")
+    return Step(judged.verdict.capitalize(), tone), reasons
+
+
 def _series(column: Column, benchmark: Any, group: list[Any], shown: dict[int, str]) -> Series:
     is_time = benchmark["unit"] == "seconds"
     params = tuple(map(repr, column.params))
@@ -140,7 +189,7 @@ def _series(column: Column, benchmark: Any, group: list[Any], shown: dict[int, s
         column, f"#{column.benchmark}?{urlencode(query)}", is_time, main.params["machine"]
     )
     own = _points(benchmark, main)
-    anywhere = {key: row for graph in group for key, row in _points(benchmark, graph).items()} | own
+    anywhere = _points_anywhere(benchmark, group)
     before = None
     for revision, commit in shown.items():
         link = f"#{column.benchmark}?{urlencode(query | {'commits': commit})}"
@@ -167,13 +216,18 @@ def read(conf: Any, repo: Any, benchmarks: Any, graphs: Any, revisions: dict[str
     shown = dict(sorted((in_phases if is_epic else shown).items()))
     tag_of = {commit: tag for tag, commit in repo.get_tags().items()}
 
+    verdicts: list[tuple[Step | None, list[str]]] = [(None, [])] * len(shown)
+    if tasks := _task_rows(benchmarks, graphs, list(shown)):
+        verdicts[0] = Step("Baseline", "level"), []
+        verdicts[1:] = itertools.starmap(_verdict, itertools.pairwise(tasks))
+
     rows = []
-    for commit in shown.values():
+    for commit, verdict in zip(shown.values(), verdicts, strict=True):
         label = tag_of.get(commit, commit[:8])
         name = git.run(root, "log", "-1", "--format=%s", commit)
         if is_epic:
             label, name = str(phase_of[commit]), phases.NAMES.get(phase_of[commit], name)
-        rows.append(Row(label, name, commit[:8], None, []))
+        rows.append(Entry(label, name, commit[:8], *verdict))
     series = [
         _series(column, benchmarks[column.benchmark], group, shown)
         for column in COLUMNS

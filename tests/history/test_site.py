@@ -111,7 +111,7 @@ def test_it_opens_on_the_phases_their_steps_and_their_verdicts(visit):
     assert "0.20 ms" in index and "100× faster" in index and "Accepted" in index
     assert "level" in compose and "−50%" in compose and "−13" in compose and "Accepted" in compose
     assert "no figure" in lost and "Rejected" in lost and MARKUP in lost
-    assert "No verdict" in unmeasured and "faster" not in unmeasured
+    assert "Inconclusive" in unmeasured and "faster" not in unmeasured
     assert MARKUP in odd
 
 

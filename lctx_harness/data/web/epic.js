@@ -59,8 +59,7 @@ $(function () {
             (value, x) => [x, value !== null && log ? Math.log10(value) : value]);
         const ys = points.map(point => point[1]).filter(y => y !== null);
         const top = Math.max(...ys);
-        // At least one decade, so that noise in a level series does not look like a step.
-        const floor = log ? Math.min(Math.min(...ys) - 0.3, top - 1) : 0;
+        const floor = log ? Math.min(...ys) - 0.3 : 0;
         const bars = points.map(([x, y]) => [x, y, floor]);
         const ticks = chart.data('labels').map((label, x) => [x, label]);
         $.plot(chart, [bars], {
@@ -71,7 +70,7 @@ $(function () {
                 ticks: $.lctx.thin(ticks, chart.width()), tickLength: 0,
                 min: -0.5, max: points.length - 0.5,
             },
-            yaxis: {show: false, min: floor, max: top || 1},
+            yaxis: {show: false, min: floor, max: top > floor ? top : 1},
         });
     }
 
