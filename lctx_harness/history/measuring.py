@@ -21,6 +21,7 @@ from lctx_harness.history.project import Project
 from lctx_harness.storage import write_atomically
 from lctx_harness.terminal import note
 
+_SKIP = re.compile(r"^asv: skipped: NotImplementedError\((.*)\)", re.M)
 _TRACEBACK = re.compile(r"^Traceback .*\n(?: .*\n)+(?:lctx_harness\.[\w.]+: )?", re.M)
 
 
@@ -99,6 +100,7 @@ class _Watch:
         self.failures: list[Failure] = []
         self.done = 0
         self._labels = labels
+        self._skips: set[str] = set()
         self._results_dir = str(project.path("results_dir"))
         self._stored = list(
             iter_results_for_machine(self._results_dir, machine.describe()["machine"])
@@ -107,16 +109,17 @@ class _Watch:
         self._started = time.monotonic()
 
     def complete_results(self, _folder: str, _machine: str, commit: str) -> Iterator[Any]:
-        """What asv may skip. On its own it also skips a benchmark of which `asv find`, or `-b`
-        with a parameter, measured one point and stored NaN for the rest."""
+        """What asv may skip. On its own it takes NaN for done, but NaN is also what a corpus
+        that could not be fetched leaves, and `asv find` for the points that it did not ask for.
+        """
         benchmarks = self.run["benchmarks"]
         for results in self._stored:
             if results.commit_hash == commit:
                 for name in results.get_result_keys(benchmarks):
                     values = results.get_result_value(name, benchmarks[name]["params"])
                     wanted = [values[at] for at in benchmarks.benchmark_selection[name] or [0]]
-                    holes = any(map(util.is_nan, wanted)) and not all(map(util.is_nan, values))
-                    if holes or None in wanted:
+                    may_be_nan = name.endswith(".track_build")  # a walk builds nothing
+                    if None in wanted or (any(map(util.is_nan, wanted)) and not may_be_nan):
                         results.remove_result(name)
                 yield results
 
@@ -128,6 +131,9 @@ class _Watch:
             reasons = [self.broken_builds[commit]] if commit in self.broken_builds else []
             for reason in reasons or _reasons(outcome.stderr):
                 self.failures.append(Failure(self._labels[commit], name, reason))
+        for reason in {*_SKIP.findall(outcome.stderr)} - self._skips:
+            self._skips.add(reason)
+            note(f"Skipped {_class_of(name)}, to be tried on the next run: {reason}")
         self._show_progress(commit, results.env_name, name)
 
     def _show_progress(self, commit: str, env_name: str, name: str) -> None:

@@ -66,12 +66,19 @@ def test_a_second_run_measures_nothing(server, history):
     assert server.points("search.Synthetic2000.track_p50") == before
 
 
-def test_points_that_a_narrow_run_left_out_are_measured_later(server, history):
+def test_points_that_were_skipped_or_left_out_are_measured_later(server, history):
     pair = "def track_pair(n): return n\ntrack_pair.params = [1, 2]\n"
-    server.write({"lctx_benchmarks/pair.py": pair})
-    server.run("asv", "run", "v1^!", "-b", r"track_pair\(1")
-    server.lctx("history", "v1", "-b", "track_pair")
-    assert server.points("pair.track_pair") == {"v1": [1, 2]}
+    skipping = (
+        "class Later:\n version = 1\n def setup(self): raise NotImplementedError('no corpus')\n"
+    )
+    skipping += " def track_it(self): return 3\n"
+    server.write({"lctx_benchmarks/gaps.py": pair + skipping})
+    assert "no corpus" in server.lctx("history", "v1", "-b", r"track_pair\(1", "-b", "Later")
+
+    server.write({"lctx_benchmarks/gaps.py": f"{pair}{skipping}del Later.setup\n"})
+    server.lctx("history", "v1", "-b", "^gaps")
+    assert server.points("gaps.track_pair") == {"v1": [1, 2]}
+    assert server.points("gaps.Later.track_it") == {"v1": 3}
 
 
 def test_an_interrupted_run_keeps_what_had_finished(server, history):
@@ -119,6 +126,7 @@ def test_init_overwrites_nothing(repo):
 
     assert "kept  lctx-bench.toml" in repo.lctx("init")
     assert "wrote" not in repo.lctx("init", "--build", "other")
+    assert repo.lctx("init", "--tasks", "--workflow").count("wrote") == 2
 
     assert {name: (repo.path / name).read_text() for name in theirs} == theirs
     ours = json.loads((repo.path / "asv.lctx.json").read_text())
