@@ -80,7 +80,8 @@ class Reader:
     def read(self, path: str, start: int, end: int, *, again: bool = False) -> bool:
         """Read the part of a range that was not shown yet. False if that showed nothing new."""
         lines = self.view.files.get(path, {})
-        missing = [number for number in range(max(start, 1), end + 1) if number not in lines]
+        held = {number for number, text in lines.items() if text.strip() or not again}
+        missing = [number for number in range(max(start, 1), end + 1) if number not in held]
         if not missing or not self.tools.can("read"):
             return False
         shown = self._ask("read", path, start if again else missing[0], missing[-1])
@@ -169,6 +170,8 @@ class Reader:
     def read_passage(self, path: str, number: int) -> None:
         """Read on from a line until enough is shown in one piece; at the file's end, read back."""
         size = self.policy.passage
+        if not self.view.files[path][number].strip():  # only a place was given, without its text
+            self.read(path, number, number + size - 1, again=True)
         while len(run := self.view.run_around(path, number)) < size:
             at_end = self._last_lines.get(path) == run[-1]
             if at_end or not self.read(path, run.stop, run.start + size - 1):

@@ -99,7 +99,9 @@ class Toolbox:
         self.billed_tokens += self.tokens
         # A reply that overflows the budget is paid for, but the agent has no room to read it.
         fits = self.tokens <= MAX_TOKENS
-        cut = re.compile(self._subject.search.cut or r"^\[cut", re.MULTILINE)
+        search = self._subject.search
+        partial = filter(None, [search.cut or r"^\[cut", search.not_fresh])
+        cut = [re.compile(pattern, re.MULTILINE) for pattern in partial]
         lines = tuple(_with_notes(reply, tool, path, cut)) if fits and not reply.error else ()
         self.turns.append(
             Turn(
@@ -116,20 +118,29 @@ class Toolbox:
         )
         if not fits:
             raise OutOfBudget(f"{MAX_TOKENS:,} tokens")
-        shown = Shown(lines, cut.search(reply.text) is not None)
+        shown = Shown(lines, any(notice.search(reply.text) for notice in cut))
         self.view.add(shown)
         return shown
 
 
-def _with_notes(reply: Reply, tool: Tool, path: str, cut: re.Pattern[str]) -> Iterator[Line]:
-    """Each numbered line, with the last row above it in its file that is neither hit nor path."""
+def _with_notes(reply: Reply, tool: Tool, path: str, cut: list[re.Pattern[str]]) -> Iterator[Line]:
+    """Each numbered line, with the last row above it in its file that is neither hit nor path.
+
+    Where the subject has a `label`, the note is taken out of the hit's own text instead.
+    """
     rows = iter(() if tool.json_hits else reply.text.split("\n"))
     note, previous = "", ""
     for file, number, text in reply.lines(tool, path):
         if file != previous:
             note, previous = "", file
         for row in rows:
-            if row.endswith(text) and str(number - 1 + tool.first_line) in row.removesuffix(text):
+            if (at := row.rfind(text)) >= 0 and str(number - 1 + tool.first_line) in row[:at]:
                 break
-            note = "" if row.endswith(file) or cut.search(row) or len(row) > 200 else row
+            is_label = len(row) <= 200 and not any(notice.search(row) for notice in cut)
+            note = row if is_label and not row.endswith(file) else ""
+        if tool.label:
+            label = re.search(tool.label, text)
+            note, text = (
+                (label[label.lastindex or 0], text[: label.start()]) if label else ("", text)
+            )
         yield Line(file, number, text.removesuffix("\r"), note)

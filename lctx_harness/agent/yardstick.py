@@ -6,7 +6,7 @@ from lctx_harness.agent.tasks import TaskSet
 
 # Raise it with any change to the scripted policy, the live prompt, the rubrics' rules, the budgets
 # or the token count, and make a new baseline. It is part of the asv version.
-POLICY_VERSION = 1
+POLICY_VERSION = 2
 
 
 def yardstick(tasks: TaskSet, agent: str = "scripted", repeats: int = 1) -> dict[str, Any]:

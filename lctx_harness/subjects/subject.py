@@ -104,6 +104,7 @@ class Tool(Call):
 
     hits: Annotated[Regex, AfterValidator(_check_hits)] | None = None
     heading: Regex | None = None
+    label: Regex | None = None
     json_hits: JsonHits | None = Field(None, alias="json")
     first_line: int = Field(1, ge=0, le=1)
     error: Regex | None = None

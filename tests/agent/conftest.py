@@ -49,6 +49,7 @@ TABLES = """
 [search]
 tool = "ctx_search"
 arguments = { pattern = "{pattern}", max_results = "{max_results}" }
+label = ' <(.+)>$'
 [read]
 tool = "ctx_read"
 arguments = { path = "{path}", start_line = "{start_line}", end_line = "{end_line}" }

@@ -24,6 +24,7 @@ def roles(row):
         (("compose", "bodies"), "body", ["compose"]),
         (("compose", "bodies"), "topic", ["compose"]),
         (("compose", "refs"), "callers", ["refs"]),
+        (("labels",), "route", ["search", "search", "search", "read"]),
         (("refs",), "route", ["refs", "refs", "search", "read"]),
     ],
 )
@@ -115,3 +116,9 @@ def test_a_call_in_a_docstring_is_no_step_of_a_route(shop, rows_of):
     file = shop.with_name("shop") / "checkout.py"
     file.write_text(file.read_text().replace("check(order)", '"""Then charge_card()."""'))
     assert rows_of("compose", "bodies", "refs")["route"]["passed"]
+
+
+def test_a_place_without_text_is_read_from_its_own_line(shop, toy):
+    shop.write_text(shop.read_text().replace("how do we compute tax", "billing total"))
+    record = evaluate([load_subject(toy("textless"))], load_tasks(shop).only(["topic"]))
+    assert record.rows[0]["passed"]

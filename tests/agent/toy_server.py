@@ -22,11 +22,16 @@ def numbered(path, first, last):
     return [f"{n}:{lines[n - 1]}" for n in range(first, min(last, len(lines)) + 1)]
 
 
+def enclosing(path, number):
+    return [node.name for at, node in FUNCTIONS if at == path and node.lineno <= number][-1]
+
+
 def search(pattern, max_results, **_):
     if "crashes" in HABITS and "refund" in pattern:
         os._exit(3)
     return [
         f"{path}:{number} {'' if 'textless' in HABITS else text}"
+        + (f" <{enclosing(path, number)}>" if "labels" in HABITS else "")
         for path, lines in FILES.items()
         for number, text in enumerate(lines, 1)
         if re.search(pattern, text)
