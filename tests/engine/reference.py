@@ -1,13 +1,12 @@
 """ripgrep as the reference, and generated trees and patterns to compare on."""
 
 import os
-import shutil
 import subprocess
 from functools import cache
 
-import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
+from programs import need
 
 FLAGS = "--crlf --hidden --no-require-git --no-ignore-parent --no-ignore-global --no-config"
 EVERY_HIT = 10**9
@@ -27,11 +26,7 @@ def examples(count):
 
 @cache
 def _ripgrep():
-    program = shutil.which("rg")
-    version = program and subprocess.check_output([program, "--version"], text=True).split()[1]
-    if not version or not version.startswith("15."):
-        pytest.fail("These tests compare with ripgrep 15. Put it on PATH as rg.", pytrace=False)
-    return program
+    return need("rg")
 
 
 def ripgrep(root, pattern, *options):

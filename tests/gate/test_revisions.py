@@ -2,12 +2,12 @@
 
 import re
 import shlex
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from history.conftest import CHECKOUT, Repo
+from programs import need
 
 SERVER = Path(__file__).parents[1] / "fake_server.py"
 SUBJECT = """\
@@ -54,6 +54,6 @@ def test_a_side_that_does_not_build_is_named(repo):
 
 
 def test_the_workflows_are_clean(repo):
-    assert shutil.which("actionlint"), "This test needs actionlint on PATH; conda-forge has it."
+    need("actionlint")
     for folder in (repo.path, CHECKOUT):
         subprocess.run(["actionlint"], cwd=folder, check=True)

@@ -3,6 +3,7 @@ import subprocess
 import tarfile
 
 import pytest
+from programs import need
 
 from lctx_harness.corpora import archives, catalogue, revisions
 from lctx_harness.corpora.catalogue import open_archive, open_corpus
@@ -26,12 +27,15 @@ def test_the_synthetic_tree_never_changes_unnoticed(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", ["self", "django", "ruff", "react"])
 def test_named_queries_are_what_they_say(name):
+    if name == "react":
+        need("npm")
     corpus = open_corpus(name)
     common, rare, negative = expected_hits(corpus, [q.patterns[0] for q in corpus.queries]).values()
     assert len(common) > 200 and 0 < len(rare) < 50 and not negative
 
 
 def test_sampled_classes_are_full_distinct_and_stable():
+    need("npm")
     corpus = open_corpus("react")
     queries = sample_classes(corpus)
     assert tuple(query.name for query in queries) == CLASSES
@@ -44,6 +48,7 @@ def test_sampled_classes_are_full_distinct_and_stable():
 
 
 def test_an_archive_with_another_hash_is_refused():
+    need("npm")
     pinned = catalogue.entries()["react"].archive
     with pytest.raises(UsageError, match="is pinned"):
         open_archive("react", pinned.model_copy(update={"sha256": "0" * 64}))

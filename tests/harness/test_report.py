@@ -1,11 +1,11 @@
 import json
-import shutil
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
+from programs import need
 
 from lctx_harness.cli import main
 from lctx_harness.report.markdown import for_terminal, table
@@ -48,7 +48,7 @@ def test_the_page_draws_offline_and_names_stay_text(bench, fake_subject, tmp_pat
         *("--query", "<b>x</b>", "--query", "boom", "--iters", 4),
     )
     assert main(["report", str(done.file), "--html", str(tmp_path / "page.html")]) == 0
-    chromium = shutil.which("chromium") or pytest.fail("This test needs `chromium` on PATH.")
+    chromium = need("chromium")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page(offline=True)
         events = []

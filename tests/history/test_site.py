@@ -9,6 +9,7 @@ import tomllib
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from programs import need
 
 from lctx_harness.history import epic, site
 
@@ -68,7 +69,7 @@ class QuietHandler(http.server.SimpleHTTPRequestHandler):
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or pytest.fail("This test needs `chromium` on PATH.")
+    chromium = need("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
