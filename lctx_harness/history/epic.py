@@ -34,15 +34,15 @@ class Column:
 COLUMNS = [
     Column(
         "Search latency",
-        "p50, rare word, 2,000 files",
+        "p50, rare word",
         "search.Synthetic2000.track_p50",
         ("default", "rare"),
     ),
-    Column("Real queries", "p95, a sample on django", "search.DjangoSample.track_p95", ("all",)),
-    Column("Task tokens", "billed, over all tasks", "tasks.Total.track_billed_tokens"),
-    Column("Tool calls", "over all tasks", "tasks.Total.track_calls"),
-    Column("Task time", "in tool calls", "tasks.Total.track_wall_time", charted=False),
-    Column("Failed tasks", "wrong or no answer", "tasks.Total.track_failed_tasks", charted=False),
+    Column("Real queries", "p95 on django", "search.DjangoSample.track_p95", ("all",)),
+    Column("Task tokens", "billed, all tasks", "tasks.Total.track_billed_tokens"),
+    Column("Tool calls", "all tasks", "tasks.Total.track_calls"),
+    Column("Task time", "in the tools", "tasks.Total.track_wall_time", charted=False),
+    Column("Failed tasks", "of all tasks", "tasks.Total.track_failed_tasks", charted=False),
 ]
 
 

@@ -12,8 +12,8 @@ from lctx_harness.history import git
 NAMES = {
     0: "An honest walk",
     1: "A resident trigram index",
-    2: "One call from a task to ranked code",
-    3: "Enclosing symbols, bodies inline",
+    2: "Ranked code in one call",
+    3: "Symbols and bodies on hits",
     4: "A token diet",
     5: "A symbol and reference graph",
     6: "Large trees and hard patterns",
