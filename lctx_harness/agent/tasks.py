@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AliasChoices, Field, ValidationError, model_validator
+from pydantic import AliasChoices, Field, ValidationError, field_validator, model_validator
 
 from lctx_harness.corpora import catalogue
 from lctx_harness.corpora.archives import Archive
@@ -57,6 +57,12 @@ class Task(Table):
     relevant: list[Text] = []
     secondary: list[Text] = []
     category: str = ""
+
+    @field_validator("question")
+    @classmethod
+    def _one_line(cls, question: str) -> str:
+        """A line break or a no-break space would hide the wording that tells a question's kind."""
+        return " ".join(question.split())
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -1,10 +1,14 @@
 import json
+from pathlib import Path
 
 import pytest
 
+from lctx_harness.agent.baseline import load_baseline
+from lctx_harness.agent.tasks import load_tasks
+from lctx_harness.agent.yardstick import yardstick
 from lctx_harness.cli import main
 from lctx_harness.records import Record
-from lctx_harness.report.evaluation import render_transcripts
+from lctx_harness.report.evaluation import render_baseline, render_transcripts
 from lctx_harness.verdict.acceptance import accept
 
 
@@ -101,6 +105,20 @@ def test_a_bad_task_names_itself_and_its_field(shop, capsys, change, message):
     file.write_text(json.dumps({"tasks": [GOOD | change]}))
     assert main(["eval", "--tasks", str(file)]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_file_saved_another_way_holds_the_same_tasks(shop):
+    digest, text = load_tasks(shop).digest, shop.read_text()
+    shop.write_bytes(
+        text.replace("Who calls", "Who\xa0calls").replace("\n", "\r\n").encode("utf-16")
+    )
+    assert load_tasks(shop).digest == digest
+
+
+def test_the_frozen_baseline_matches_todays_yardstick():
+    kept = Path(__file__).parents[2] / "results" / "baseline.json"
+    record = load_baseline(kept, yardstick(load_tasks()))
+    assert kept.with_name("RESULTS-baseline.md").read_text() == render_baseline(record) + "\n"
 
 
 def test_the_frozen_baseline_is_kept_without_the_flag(tmp_path, monkeypatch, capsys):
