@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import psutil
+
 from lctx_harness.corpora.listing import searched_files
 from lctx_harness.errors import UsageError
 from lctx_harness.terminal import note
@@ -21,6 +23,8 @@ MAX_BYTES = 8 << 30
 _PROJECT_FILES = (".git", "package.json", "pyproject.toml", "Cargo.toml", "go.mod")
 # Copies look long settled, as a checkout does: some servers distrust a file written just now.
 _SETTLED = 1_600_000_000
+_MEMORY = Path("/dev/shm")
+_PAGE = 4096
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ class Corpus:
     def copy(self, files: Sequence[str] | None = None) -> Iterator[Path]:
         """A writable copy of the searched files (or of `files`), gone when the block ends."""
         files = self.files if files is None else files
-        with scratch_folder() as scratch:
+        with scratch_folder(_memory_folder(self.root, files)) as scratch:
             root = scratch / "corpus"
             try:
                 for folder in {"", *map(os.path.dirname, files)}:
@@ -87,20 +91,36 @@ class Corpus:
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder(base: Path | None = None) -> Iterator[Path]:
     """A temporary folder with no project file above it."""
     with tempfile.TemporaryDirectory(
-        prefix="lctx-", dir=_outside_projects(), ignore_cleanup_errors=True
+        prefix="lctx-", dir=base or _outside_projects(), ignore_cleanup_errors=True
     ) as name:
         yield Path(name).resolve()
+
+
+def _memory_folder(root: Path, files: Sequence[str]) -> Path | None:
+    """Where a copy fits easily in memory: removing django's took 11 s on a disk, and 0.3 s here."""
+    if os.environ.get("TMPDIR") or not _is_usable(_MEMORY):
+        return None
+    try:
+        size = sum(os.path.getsize(f"{root}/{path}") + _PAGE for path in files)
+    except OSError:
+        return None
+    room = min(shutil.disk_usage(_MEMORY).free, psutil.virtual_memory().available)
+    return _MEMORY if 4 * size < room else None
+
+
+def _is_usable(base: Path) -> bool:
+    above = (folder / name for folder in (base, *base.parents) for name in _PROJECT_FILES)
+    return os.access(base, os.W_OK) and not any(map(os.path.exists, above))
 
 
 @cache
 def _outside_projects() -> Path:
     usual = Path(tempfile.gettempdir()).resolve()
     for base in (usual, Path("/tmp"), Path("/var/tmp")):
-        above = (folder / name for folder in (base, *base.parents) for name in _PROJECT_FILES)
-        if os.access(base, os.W_OK) and not any(map(os.path.exists, above)):
+        if _is_usable(base):
             return base
     note(
         f"warning: {usual} lies in a project, and a server may index that instead of the corpus. "
