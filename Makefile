@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: history history-full test lint setup
+.PHONY: history history-full history-reference test lint setup
 
 history: setup
 	$(BIN)/lctx-bench history
 
 history-full: setup
 	$(BIN)/lctx-bench history --full
+
+history-reference: setup
+	$(BIN)/lctx-bench history --reference
 
 test: setup .venv/.dev
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(TESTS)

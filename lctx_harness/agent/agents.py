@@ -40,6 +40,6 @@ def load_agent(spec: str) -> Agent:
             f"'{spec}' is not an agent. Use scripted, openai:MODEL or anthropic:MODEL."
         )
     if importlib.util.find_spec(provider) is None:
-        raise UsageError(f"{spec} needs an extra: pip install 'lctx-bench[{provider}]'.")
+        raise UsageError(f"{spec} needs the provider's SDK: pip install {provider}.")
     module = importlib.import_module(f"lctx_harness.agent.providers.{provider}")
     return Live(spec, module.connect(model))

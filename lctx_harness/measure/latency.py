@@ -1,8 +1,9 @@
 """Latency and reply tokens of resident servers that take turns on the same queries."""
 
+import gc
 import itertools
-from collections.abc import Mapping, Sequence, Set
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -67,6 +68,18 @@ def measure_workload(subjects: Sequence[Subject], workload: Workload, settings: 
     return record
 
 
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Hit sets are millions of small tuples, which the collector would scan again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_rare_collections()
 def measure(
     subjects: Sequence[Subject], corpus: Corpus, queries: Sequence[Query], settings: Settings
 ) -> Record:
