@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
+from lctx_engine.excerpts import Excerpt
 from lctx_engine.globs import Include
 from lctx_engine.monitor import Monitor
 from lctx_engine.pattern.matcher import Matcher
@@ -12,6 +14,9 @@ from lctx_engine.resident import Resident
 from lctx_engine.results import EngineError, Hit, SearchResult
 from lctx_engine.text import hits_in, read_text
 from lctx_engine.tree import GONE, Tree, path_order
+
+if TYPE_CHECKING:
+    from lctx_engine.codebase import CodeBase
 
 # Searches in a tight loop would take the interpreter from the build. So each gives it this long.
 BUILD_GRACE_SECONDS = 0.05
@@ -101,6 +106,21 @@ class Engine:
             raise EngineError(f"{path!r} ends at line {len(lines)}. Lower start_line.")
         wanted = enumerate(lines[start_line - 1 : end_line], start_line)
         return [(number, line.decode(errors="replace")) for number, line in wanted]
+
+    def compose(self, task: str) -> list[Excerpt]:
+        """The code that bears on a task in words, best first. Raises EngineError."""
+        from lctx_engine.compose import compose
+
+        if not task.strip():
+            raise EngineError("task is empty. Say in words what you are looking for.")
+        return compose(self._code, task)
+
+    @cached_property
+    def _code(self) -> "CodeBase":
+        # Imported on first use, like all that lies behind it: the handshake must not wait.
+        from lctx_engine.codebase import CodeBase
+
+        return CodeBase(self.text, self.change_feed())
 
     def files(self) -> list[str]:
         """Every file that a search looks at, in path order."""

@@ -3,11 +3,15 @@
 import json
 import re
 
+from lctx_engine.excerpts import Excerpt
 from lctx_engine.results import SearchResult
 
 SKIPPED_NAMED = 5
 # A path that would break its line, could not be sent as UTF-8, or looks like `path:line` itself.
-_NEEDS_QUOTES = re.compile(r'^"|[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|:\d+(?:[: ]|$)')
+# Alone on a line, it must not look like a notice or a numbered line either.
+_NEEDS_QUOTES = re.compile(
+    r'^["\[ ]|^\d+:|[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|:\d+(?:[: ]|$)'
+)
 
 
 def quote_path(path: str) -> str:
@@ -50,3 +54,8 @@ def format_skipped(paths: tuple[str, ...]) -> str:
 
 def format_lines(lines: list[tuple[int, str]]) -> str:
     return "\n".join(f"{number}:{text}" for number, text in lines) or "The file is empty."
+
+
+def format_excerpts(excerpts: list[Excerpt]) -> str:
+    blocks = [f"{quote_path(path)}\n{format_lines(lines)}" for path, lines in excerpts]
+    return "\n".join(blocks) or "[nothing matches: try other words, or ctx_search]"

@@ -40,7 +40,18 @@ def _read(engine: Engine, path: str, start_line: int = 1, end_line: int | None =
     return _text(replies.format_lines(lines))
 
 
+def _compose(engine: Engine, task: str) -> Result:
+    return _text(replies.format_excerpts(engine.compose(task)))
+
+
 TOOLS = {
+    "ctx_compose": Tool(
+        _compose,
+        "Find the code for a task. Start here. Returns the likeliest files, best first, each "
+        "with its most relevant lines as `line:text`.",
+        {"task": {"type": "string", "description": "The task or question, in words."}},
+        ("task",),
+    ),
     "ctx_search": Tool(
         _search,
         "Search the project's files for lines that match a regular expression. Returns one hit "
