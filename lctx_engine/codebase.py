@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from lctx_engine.symbols import Outlines
 from lctx_engine.term_index import TermIndex
 
 
@@ -10,6 +11,7 @@ class CodeBase:
         self, text: Callable[[str], bytes | None], changes: Callable[[], Iterable[str]]
     ) -> None:
         self.text, self._changes = text, changes
+        self.outlines = Outlines()
         self._index = TermIndex(text)
 
     def index(self) -> TermIndex:

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import starmap
 from typing import TYPE_CHECKING, Self
 
 from lctx_engine.excerpts import Excerpt
 from lctx_engine.globs import Include
+from lctx_engine.labels import MOST_LABELLED_HITS, label
 from lctx_engine.monitor import Monitor
 from lctx_engine.pattern.matcher import Matcher
 from lctx_engine.pattern.plan import plan_for
@@ -81,13 +83,17 @@ class Engine:
             served_by, skipped = "walk", []
             texts = self._walk(scope, wanted, skipped)
         hits: list[Hit] = []
+        spots: list[tuple[str, bytes, int, int]] = []
         for name, text in texts:
             if matcher.may_match(text):
-                for hit in hits_in(name, text, matcher):
+                for hit, start, end in hits_in(name, text, matcher):
                     if len(hits) == max_results:
                         return SearchResult(hits, True, served_by)
                     hits.append(hit)
-        return SearchResult(hits, False, served_by, tuple(sorted(skipped)))
+                    if len(spots) < MOST_LABELLED_HITS:
+                        spots.append((name, text, start, end))
+        symbols = list(starmap(label, spots)) if len(spots) == len(hits) else ()
+        return SearchResult(hits, False, served_by, tuple(sorted(skipped)), symbols)
 
     def read(
         self, path: str, start_line: int = 1, end_line: int | None = None
@@ -95,17 +101,27 @@ class Engine:
         """A file's lines with their numbers, both ends included. Raises EngineError."""
         if start_line < 1 or (end_line is not None and end_line < start_line):
             raise EngineError("Lines count from 1, and end_line cannot come before start_line.")
+        lines = self._named_text(path).split(b"\n")[:-1]
+        if start_line > max(len(lines), 1):
+            raise EngineError(f"{path!r} ends at line {len(lines)}. Lower start_line.")
+        wanted = enumerate(lines[start_line - 1 : end_line], start_line)
+        return [(number, line.decode(errors="replace")) for number, line in wanted]
+
+    def read_symbol(self, path: str, symbol: str) -> list[Excerpt]:
+        """Each definition of `name` or `Owner.name` in a file, whole. Raises EngineError."""
+        from lctx_engine.bodies import read_symbol
+
+        text, path = self._named_text(path), self._tree.resolve(path)
+        return read_symbol(path, text, self._code.outlines.of(path, text), symbol)
+
+    def _named_text(self, path: str) -> bytes:
         try:
             text = read_text(self._tree.root + self._tree.resolve(path))
         except OSError as error:
             raise EngineError(f"Cannot read {path!r}: {error.strerror}.") from None
         if text is None:
             raise EngineError(f"{path!r} is a binary file.")
-        lines = text.split(b"\n")[:-1]
-        if start_line > max(len(lines), 1):
-            raise EngineError(f"{path!r} ends at line {len(lines)}. Lower start_line.")
-        wanted = enumerate(lines[start_line - 1 : end_line], start_line)
-        return [(number, line.decode(errors="replace")) for number, line in wanted]
+        return text
 
     def compose(self, task: str) -> list[Excerpt]:
         """The code that bears on a task in words, best first. Raises EngineError."""

@@ -10,6 +10,8 @@ class Excerpt(NamedTuple):
 
     path: str
     lines: list[tuple[int, str]]
+    symbol: str = ""  # the definition that the first line lies in, unless that line says so itself
+    span: tuple[int, int] | None = None  # its first and last line, if all of it is shown
 
 
 def line_start(text: bytes, offset: int) -> int:
@@ -20,7 +22,9 @@ def line_number(text: bytes, offset: int) -> int:
     return text.count(b"\n", 0, offset) + 1
 
 
-def lines_from(text: bytes, offset: int, count: int) -> list[tuple[int, str]]:
+def lines_from(
+    text: bytes, offset: int, count: int, longest: int = LONGEST_LINE
+) -> list[tuple[int, str]]:
     """Up to `count` lines, starting with the one that holds `offset`."""
     start = line_start(text, offset)
     first = line_number(text, start)
@@ -29,15 +33,15 @@ def lines_from(text: bytes, offset: int, count: int) -> list[tuple[int, str]]:
         end = text.find(b"\n", start)
         if end < 0:
             break
-        shown = text[start : min(end, start + LONGEST_LINE)].decode(errors="replace")
-        lines.append((number, shown + "…" if end - start > LONGEST_LINE else shown))
+        shown = text[start : min(end, start + longest)].decode(errors="replace")
+        lines.append((number, shown + "…" if end - start > longest else shown))
         start = end + 1
     return lines
 
 
-def window(text: bytes, offset: int, count: int) -> list[tuple[int, str]]:
-    """`count` lines from the one that holds `offset`; near the file's end, its last `count`."""
+def window_start(text: bytes, start: int, count: int) -> int:
+    """`start`, or an earlier line where fewer than `count` are left in the file."""
     last_start = len(text)
     for _ in range(count):
         last_start = line_start(text, max(last_start - 1, 0))
-    return lines_from(text, min(offset, last_start), count)
+    return min(start, last_start)

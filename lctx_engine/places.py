@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lctx_engine.excerpts import Excerpt, line_start, lines_from, window
+from lctx_engine.excerpts import Excerpt, line_start, lines_from, window_start
+from lctx_engine.labels import label
+from lctx_engine.languages import language_of
 from lctx_engine.question import Question
 from lctx_engine.ranking import Scores, rank
 from lctx_engine.term_index import TermIndex
@@ -14,7 +16,11 @@ from lctx_engine.terms import Field, key
 GLIMPSE_LINES = 8  # enough to tell what a place is about
 _NEARLY = 0.7
 _SPELLED = 0.5  # from this share of a name on, the question is about that definition
-_NAMED_BONUS = 2.0  # a definition that is named outright beats any that is described
+# Against its file's score, when one definition is sought.
+_PASSAGE_WEIGHT = 10.0
+_DESCRIBED_WEIGHT = 10.0
+_FURTHEST_RIVAL = 4.0
+_NAMED_BONUS = 3.0  # a definition that is named outright beats any that is described
 
 
 class Place(NamedTuple):
@@ -27,6 +33,13 @@ class Place(NamedTuple):
     score: float  # its file's
     is_named: bool  # the question holds its name, letter for letter
     is_spelled: bool  # the question holds most words of its name
+
+    @property
+    def name(self) -> str:
+        """The name of its definition."""
+        language = language_of(self.path)
+        match = language and language.header.match(b"\n" + self.text[self.header : self.end])
+        return match[match.lastindex or 0].decode(errors="replace") if match else ""
 
 
 class Survey:
@@ -68,6 +81,19 @@ class Survey:
         others = [header for header in headers if header != place.header][:limit]
         return [Excerpt(place.path, lines_from(place.text, header, 1)) for header in others]
 
+    def definitions(self, limit: int) -> list[Place]:
+        """The definitions that fit best, wherever they are, without those that fit far worse."""
+        index = self._index
+        fit = _PASSAGE_WEIGHT * self._match + self._ranking.files[index.file]
+        fit += _DESCRIBED_WEIGHT * self._ranking.described
+        fit *= (index.header >= 0) & (self._match > 0)
+        best = _best(fit, limit, lambda passage: index.paths[index.file[passage]])
+        places = (self._place(at) for at in best if fit[at] >= fit[best[0]] - _FURTHEST_RIVAL)
+        distinct: dict[tuple[str, int], Place] = {}
+        for place in filter(None, places):
+            distinct.setdefault((place.path, place.header), place)
+        return list(distinct.values())
+
     def _place(self, passage: int) -> Place | None:
         index = self._index
         path = index.paths[index.file[passage]]
@@ -83,7 +109,10 @@ class Survey:
     def glimpse(self, place: Place, count: int = GLIMPSE_LINES) -> Excerpt:
         """A definition's first lines if its name is the match, or else the lines that match."""
         start = place.header if place.is_named or place.is_spelled else self._densest(place, count)
-        return Excerpt(place.path, window(place.text, start, count))
+        path, text = place.path, place.text
+        start = window_start(text, start, count)
+        inside = "" if start == place.header else label(path, text, start, text.find(b"\n", start))
+        return Excerpt(path, lines_from(text, start, count), inside)
 
     def _densest(self, place: Place, count: int) -> int:
         """Where the run of lines starts that holds the most, and the rarest, of the terms."""

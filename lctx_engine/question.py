@@ -2,13 +2,16 @@
 
 import re
 from dataclasses import dataclass
+from enum import Enum, auto
 from itertools import pairwise
 
 from lctx_engine.languages import language_of
 from lctx_engine.roles import Role
 from lctx_engine.terms import parts, stem, words
 
-MOST_WORDS = 100  # the rest of a longer task is not read
+# The rest of a longer task is not read.
+LONGEST_TASK = 2000
+MOST_WORDS = 100
 _SHORTEST_ABBREVIATION = 3
 _JOINED_WEIGHT = 0.5
 _AFTER_MARK = re.compile(rb"(?:`|\.|::)(\w+)")
@@ -47,6 +50,37 @@ _IRREGULAR_VERBS = {
 }
 
 
+class Intent(Enum):
+    """What kind of answer a task wants."""
+
+    TOPIC = auto()  # the files that deal with something
+    BODY = auto()  # one definition, whole
+    USES = auto()  # one definition, and where it is used
+
+
+# The first wording that is found decides. Its words, and those of _FRAME, are not searched for.
+_INTENT_WORDING = {
+    Intent.USES: re.compile(
+        r"\b(?:call[ -]?sites?|callers|usages?(?= of)|(?:uses|caller)(?= of)|references(?= to)"
+        r"|(?:who|what) (?:calls|uses)|(?:every|all(?: the)?) (?:places?|caller|use)\b)"
+        r"|(?<=\S) (?:used|called)\W*$|\b(?:is (?:it|that) used|uses? it)\b",
+        re.I,
+    ),
+    Intent.BODY: re.compile(
+        r"\b(?:(?:its|their|the|whole|full) (?:body|source)\b(?= of|[.,?]|$)|in full"
+        r"|(?:source code|definition) of"
+        r"|(?:which|what|the) (?:function|method)(?= that| which| \w+s\b))"
+        r"|^\s*(?:show|print)\b(?! (?:me )?(?:how|where))",
+        re.I,
+    ),
+}
+_FRAME = re.compile(
+    r"(?<![`.:])\b(?:show|find|list|give|code|function|method|body|defined|(?:want|need) to \w+"
+    r"(?: an? (?:parameter|argument))?|add(?:ing)? an? (?:parameter|argument))\b(?![`(])",
+    re.I,
+)
+
+
 @dataclass(frozen=True)
 class Term:
     stem: str
@@ -57,6 +91,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Question:
+    intent: Intent
     terms: tuple[Term, ...]
     identifiers: tuple[bytes, ...]  # words that are written as code
     is_identifier: bool  # the task is one word, so probably a name
@@ -65,11 +100,15 @@ class Question:
 
 
 def read_question(task: str) -> Question:
+    task = task[:LONGEST_TASK]
     paths = tuple(written for written in _PATH.findall(task) if language_of(written))
     for path in paths:
         # A bare name such as `Node.js` may be no file at all, so it stays as a word.
         rest = task.replace(path, "" if "/" in path else path.partition(".")[0].lower())
         task = rest if any(map(str.isalnum, rest)) else task
+    intent = next((i for i, form in _INTENT_WORDING.items() if form.search(task)), Intent.TOPIC)
+    if intent is not Intent.TOPIC:
+        task = _FRAME.sub(" ", _INTENT_WORDING[intent].sub(" ", task))
     raw = task.encode(errors="replace")
     found = words(raw)[:MOST_WORDS]
     content = [w for w in found if w.decode().lower() not in _FUNCTION_WORDS] or found
@@ -99,5 +138,10 @@ def read_question(task: str) -> Question:
         identifiers = [word for word in identifiers if word != owner] + [owner + b"." + name]
     roles = tuple(role for role, wording in _ROLE_WORDING.items() if wording.search(task))
     return Question(
-        tuple(terms.values()), tuple(dict.fromkeys(identifiers)), len(content) == 1, roles, paths
+        intent,
+        tuple(terms.values()),
+        tuple(dict.fromkeys(identifiers)),
+        len(content) == 1,
+        roles,
+        paths,
     )

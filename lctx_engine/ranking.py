@@ -40,6 +40,7 @@ class Ranking(NamedTuple):
     files: Scores  # 0 for a file that does not match at all
     passages: Scores  # from 0 to 1
     spelled: Scores  # by passage: the share of its definition's name that the question holds
+    described: Scores  # by passage: the share of the question in its name and its file's name
     rarity: dict[str, float]  # by stem
 
 
@@ -49,8 +50,8 @@ def rank(index: TermIndex, question: Question) -> Ranking:
     live_words = max(index.file_length[index.alive].sum(), 1)
     file_norm = _FILE_SATURATION * (1 + index.file_length * (index.alive.sum() / live_words)) / 2
     passage_length = live_words / index.live_passages
-    text, title, title_words, folder = np.zeros((4, files))
-    in_text, in_name, name_words = np.zeros((3, passages))
+    text, title, title_words, plain_title, folder = np.zeros((5, files))
+    in_text, in_name, name_words, in_name_only = np.zeros((4, passages))
     rarity = {}
     postings = index.postings([key(term.stem) for term in question.terms])
     for term, (found, counts) in zip(question.terms, postings, strict=True):
@@ -66,6 +67,11 @@ def rank(index: TermIndex, question: Question) -> Ranking:
         name_words[names] += 2 if term.is_compound else 1
         title[index.file[titles]] += weight
         title_words[index.file[titles]] += 1
+        if not term.is_compound:
+            is_titled = np.zeros(files, bool)
+            is_titled[index.file[titles]] = True
+            in_name_only[names[~is_titled[index.file[names]]]] += weight
+            plain_title += weight * is_titled
         folder[index.file[folders]] += weight
 
     spelled = np.minimum(1, name_words / np.maximum(index.name_length, 1))
@@ -91,7 +97,8 @@ def rank(index: TermIndex, question: Question) -> Ranking:
         endings = tuple(f"/{path}" for path in question.paths)
         is_named = np.array([f"/{path}".endswith(endings) for path in index.paths])
         by_file += _NAMED_FILE_BONUS * (is_named & index.alive)
-    return Ranking(signals, by_file, by_passage, spelled, rarity)
+    described = (in_name_only + plain_title[index.file]) / asked * (name_words > 0)
+    return Ranking(signals, by_file, by_passage, spelled, described, rarity)
 
 
 def _named(index: TermIndex, term: Term) -> tuple[Ints, Ints, Ints]:

@@ -2,11 +2,14 @@
 
 import json
 import re
+from itertools import repeat
 
 from lctx_engine.excerpts import Excerpt
 from lctx_engine.results import SearchResult
 
 SKIPPED_NAMED = 5
+# A label holds for the lines below it in the same file. This one ends the last.
+NO_SYMBOL = "[-]"
 # A path that would break its line, could not be sent as UTF-8, or looks like `path:line` itself.
 # Alone on a line, it must not look like a notice or a numbered line either.
 _NEEDS_QUOTES = re.compile(
@@ -35,7 +38,14 @@ def printable(text: str) -> str:
 
 
 def format_search(result: SearchResult) -> str:
-    lines = [f"{quote_path(path)}:{line} {text}" for path, line, text in result.hits]
+    lines, last_path, last_symbol = [], None, ""
+    for (path, line, text), symbol in zip(result.hits, result.symbols or repeat(""), strict=False):
+        if path != last_path:
+            last_path, last_symbol = path, ""
+        if symbol != last_symbol:
+            lines.append(f"[in {symbol}]" if symbol else NO_SYMBOL)
+            last_symbol = symbol
+        lines.append(f"{quote_path(path)}:{line} {text}")
     if not lines:
         lines.append("No matches.")
     if result.truncated:
@@ -57,5 +67,18 @@ def format_lines(lines: list[tuple[int, str]]) -> str:
 
 
 def format_excerpts(excerpts: list[Excerpt]) -> str:
-    blocks = [f"{quote_path(path)}\n{format_lines(lines)}" for path, lines in excerpts]
+    blocks = [f"{quote_path(excerpt.path)}\n{_labelled(excerpt)}" for excerpt in excerpts]
     return "\n".join(blocks) or "[nothing matches: try other words, or ctx_search]"
+
+
+def format_bodies(excerpts: list[Excerpt]) -> str:
+    if not excerpts[0].span:
+        return f"[no definition found; lines from the first mention]\n{_labelled(excerpts[0])}"
+    return "\n".join(map(_labelled, excerpts))
+
+
+def _labelled(excerpt: Excerpt) -> str:
+    lines = format_lines(excerpt.lines)
+    if excerpt.span:
+        return f"[{excerpt.symbol} {excerpt.span[0]}-{excerpt.span[1]}]\n{lines}"
+    return f"[in {excerpt.symbol}]\n{lines}" if excerpt.symbol else lines

@@ -1,5 +1,6 @@
 """What the engine hands back."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -22,3 +23,4 @@ class SearchResult(NamedTuple):
     truncated: bool
     served_by: str
     skipped: tuple[str, ...] = ()
+    symbols: Sequence[str] = ()  # if given, the definition around each hit, or "" for none

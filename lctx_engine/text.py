@@ -55,13 +55,13 @@ def _before_binary(data: bytes) -> bytes:
     return data[:searched]
 
 
-def hits_in(path: str, text: bytes, matcher: Matcher) -> Iterator[Hit]:
-    """One hit for each matching line."""
+def hits_in(path: str, text: bytes, matcher: Matcher) -> Iterator[tuple[Hit, int, int]]:
+    """One hit for each matching line, with the line's start and end."""
     number, counted = 1, 0
     for start, match, end in matcher.lines(text):
         number += text.count(b"\n", counted, start)
         counted = start
-        yield Hit(path, number, shown_line(text, start, match, end))
+        yield Hit(path, number, shown_line(text, start, match, end)), start, end
 
 
 def shown_line(text: bytes, start: int, match: int, end: int) -> str:

@@ -35,7 +35,11 @@ def _search(
     return result
 
 
-def _read(engine: Engine, path: str, start_line: int = 1, end_line: int | None = None) -> Result:
+def _read(
+    engine: Engine, path: str, start_line: int = 1, end_line: int | None = None, symbol: str = ""
+) -> Result:
+    if symbol:
+        return _text(replies.format_bodies(engine.read_symbol(replies.unquote_path(path), symbol)))
     lines = engine.read(replies.unquote_path(path), start_line, end_line)
     return _text(replies.format_lines(lines))
 
@@ -48,7 +52,7 @@ TOOLS = {
     "ctx_compose": Tool(
         _compose,
         "Find the code for a task. Start here. Returns the likeliest files, best first, each "
-        "with its most relevant lines as `line:text`.",
+        "with its most relevant lines or a whole body as `line:text`.",
         {"task": {"type": "string", "description": "The task or question, in words."}},
         ("task",),
     ),
@@ -96,6 +100,10 @@ TOOLS = {
             "end_line": {
                 "type": "integer",
                 "description": "Last line to return. Defaults to the end of the file.",
+            },
+            "symbol": {
+                "type": "string",
+                "description": "Function or class to return whole, instead of lines.",
             },
         },
         ("path",),
