@@ -28,7 +28,7 @@ def compose(code: CodeBase, task: str) -> list[Excerpt]:
         best, *rivals = found
         longest = LONGEST_ASKED_BODY if question.intent is Intent.BODY else LONGEST_BODY
         shown = _whole(code, best, longest) or survey.glimpse(best)
-        return [shown, *(survey.glimpse(rival) for rival in rivals)]
+        return [shown, *(survey.glimpse(rival, 1) for rival in rivals)]
     return _overview(code, survey)
 
 

@@ -8,6 +8,7 @@ from lctx_engine.excerpts import Excerpt
 from lctx_engine.results import SearchResult
 
 SKIPPED_NAMED = 5
+_INDENTATION = " \t"
 # A label holds for the lines below it in the same file. This one ends the last.
 NO_SYMBOL = "[-]"
 # A path that would break its line, could not be sent as UTF-8, or looks like `path:line` itself.
@@ -41,13 +42,14 @@ def format_search(result: SearchResult) -> str:
     lines, last_path, last_symbol = [], None, ""
     for (path, line, text), symbol in zip(result.hits, result.symbols or repeat(""), strict=False):
         if path != last_path:
+            lines.append(quote_path(path))
             last_path, last_symbol = path, ""
         if symbol != last_symbol:
             lines.append(f"[in {symbol}]" if symbol else NO_SYMBOL)
             last_symbol = symbol
-        lines.append(f"{quote_path(path)}:{line} {text}")
+        lines.append(f"{line}:{text.lstrip(_INDENTATION)}")
     if not lines:
-        lines.append("No matches.")
+        lines.append("[no matches]")
     if result.truncated:
         lines.append(f"[cut at {len(result.hits)} hits: narrow the search or raise max_results]")
     if result.skipped:
@@ -67,7 +69,22 @@ def format_lines(lines: list[tuple[int, str]]) -> str:
 
 
 def format_excerpts(excerpts: list[Excerpt]) -> str:
-    blocks = [f"{quote_path(excerpt.path)}\n{_labelled(excerpt)}" for excerpt in excerpts]
+    """Each path is said once, where its best excerpt stands, and each line once."""
+    by_path: dict[str, list[Excerpt]] = {}
+    for excerpt in excerpts:
+        by_path.setdefault(excerpt.path, []).append(excerpt)
+    blocks = []
+    for path, group in by_path.items():
+        blocks.append(quote_path(path))
+        said: set[int] = set()
+        is_labelled = False
+        for excerpt in group:
+            if lines := [line for line in excerpt.lines if line[0] not in said]:
+                said.update(number for number, _ in lines)
+                if is_labelled and not excerpt.symbol:
+                    blocks.append(NO_SYMBOL)
+                is_labelled = bool(excerpt.symbol) and not excerpt.span
+                blocks.append(_labelled(excerpt._replace(lines=lines)))
     return "\n".join(blocks) or "[nothing matches: try other words, or ctx_search]"
 
 

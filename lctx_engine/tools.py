@@ -48,64 +48,25 @@ def _compose(engine: Engine, task: str) -> Result:
     return _text(replies.format_excerpts(engine.compose(task)))
 
 
+_STRING, _INTEGER = {"type": "string"}, {"type": "integer"}
+# Every word here is paid for again on each turn of a conversation.
 TOOLS = {
     "ctx_compose": Tool(
         _compose,
-        "Find the code for a task. Start here. Returns the likeliest files, best first, each "
-        "with its most relevant lines or a whole body as `line:text`.",
-        {"task": {"type": "string", "description": "The task or question, in words."}},
+        "Start here: a task in words -> ranked code, with the bodies it asks for.",
+        {"task": _STRING},
         ("task",),
     ),
     "ctx_search": Tool(
         _search,
-        "Search the project's files for lines that match a regular expression. Returns one hit "
-        "per line as `path:line text`, in path order. Ignored and binary files are not searched.",
-        {
-            "pattern": {
-                "type": "string",
-                "description": "Regular expression in ripgrep's syntax. "
-                "Start it with (?i) to ignore case.",
-            },
-            "path": {
-                "type": "string",
-                "description": "File or folder to search, relative to the project root. "
-                "Defaults to the whole project.",
-            },
-            "include": {
-                "type": "string",
-                "description": "Glob that files must match, such as *.py or src/**/*.{ts,tsx}. "
-                "Start it with ! to exclude.",
-            },
-            "max_results": {
-                "type": "integer",
-                "description": "Maximum number of hits to return.",
-                "default": 20,
-            },
-        },
+        "Regex search (ripgrep syntax). include: a glob. max_results: default 20.",
+        {"pattern": _STRING, "path": _STRING, "include": _STRING, "max_results": _INTEGER},
         ("pattern",),
     ),
     "ctx_read": Tool(
         _read,
-        "Read a file, or a range of its lines. Returns each line as `line:text`.",
-        {
-            "path": {
-                "type": "string",
-                "description": "File to read, relative to the project root.",
-            },
-            "start_line": {
-                "type": "integer",
-                "description": "First line to return, counting from 1.",
-                "default": 1,
-            },
-            "end_line": {
-                "type": "integer",
-                "description": "Last line to return. Defaults to the end of the file.",
-            },
-            "symbol": {
-                "type": "string",
-                "description": "Function or class to return whole, instead of lines.",
-            },
-        },
+        "Read a file, its lines, or one symbol's body.",
+        {"path": _STRING, "start_line": _INTEGER, "end_line": _INTEGER, "symbol": _STRING},
         ("path",),
     ),
 }

@@ -29,11 +29,11 @@ def test_search_and_read_through_the_sdk(tmp_path):
     async def talk(session):
         assert {"ctx_search", "ctx_read"} <= {t.name for t in (await session.list_tools()).tools}
         found = await session.call_tool("ctx_search", {"pattern": "two", "max_results": 1})
-        hit, notice = found.content[0].text.split("\n")
-        assert (hit, notice[:4]) == ("a b.py:2 two", "[cut")
+        path, hit, notice = found.content[0].text.split("\n")
+        assert (path, hit, notice[:4]) == ("a b.py", "2:two", "[cut")
         assert found.meta == {"served_by": "walk", "index": "off"}
         nothing = await session.call_tool("ctx_search", {"pattern": "three"})
-        assert nothing.content[0].text == "No matches."
+        assert nothing.content[0].text == "[no matches]"
         lines = await session.call_tool("ctx_read", {"path": "a b.py"})
         assert lines.content[0].text == "1:one\n2:two"
 
@@ -52,7 +52,7 @@ def test_the_index_takes_over_and_sees_edits(tmp_path):
         write(tmp_path, {"b": "two\n"})
         for pattern in ("two", "w"):
             found = await session.call_tool("ctx_search", {"pattern": pattern})
-            assert found.content[0].text == "b:1 two"
+            assert found.content[0].text == "b\n1:two"
             assert found.meta == {"served_by": "index", "index": "ready"}
 
     converse(tmp_path, talk)
@@ -64,7 +64,7 @@ def test_odd_paths_are_quoted_and_can_be_sent_back(tmp_path):
 
     async def talk(session):
         found = await session.call_tool("ctx_search", {"pattern": "hit"})
-        assert found.content[0].text.split("\n") == [f"{json.dumps(n)}:1 hit" for n in names]
+        assert found.content[0].text == "\n".join(f"{json.dumps(n)}\n1:hit" for n in names)
         for name in names:
             lines = await session.call_tool("ctx_read", {"path": json.dumps(name)})
             assert lines.content[0].text == "1:hit"
