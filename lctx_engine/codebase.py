@@ -12,9 +12,8 @@ class CodeBase:
     ) -> None:
         self.text, self._changes = text, changes
         self.outlines = Outlines()
-        self._index = TermIndex(text)
+        self.index = TermIndex(text)
 
-    def index(self) -> TermIndex:
-        """The index, with every write so far taken in."""
-        self._index.update(self._changes())
-        return self._index
+    def refresh(self) -> None:
+        """Takes every write so far into the index. Once a call: it renumbers the passages."""
+        self.index.update(self._changes())

@@ -13,7 +13,7 @@ from lctx_engine.monitor import Monitor
 from lctx_engine.pattern.matcher import Matcher
 from lctx_engine.pattern.plan import plan_for
 from lctx_engine.resident import Resident
-from lctx_engine.results import EngineError, Hit, SearchResult
+from lctx_engine.results import EngineError, Hit, References, SearchResult
 from lctx_engine.text import hits_in, read_text
 from lctx_engine.tree import GONE, Tree, path_order
 
@@ -130,6 +130,16 @@ class Engine:
         if not task.strip():
             raise EngineError("task is empty. Say in words what you are looking for.")
         return compose(self._code, task)
+
+    def references(self, symbol: str, max_results: int = 100) -> References:
+        """The definitions of `name` or `Owner.name`, and uses of the name. Raises EngineError."""
+        from lctx_engine.refs import references
+
+        if max_results < 1:
+            raise EngineError("max_results must be at least 1.")
+        found = references(self._code, symbol, max_results)
+        skipped = self._resident.skipped() if self._resident else self._stat_monitor.unlisted
+        return found._replace(skipped=tuple(sorted(skipped)))
 
     @cached_property
     def _code(self) -> "CodeBase":

@@ -6,12 +6,13 @@ LONGEST_LINE = 240  # bytes shown of one line
 
 
 class Excerpt(NamedTuple):
-    """Consecutive lines of one file, with their numbers."""
+    """Lines of one file, with their numbers."""
 
     path: str
     lines: list[tuple[int, str]]
     symbol: str = ""  # the definition that the first line lies in, unless that line says so itself
     span: tuple[int, int] | None = None  # its first and last line, if all of it is shown
+    notice: str = ""  # about the whole reply
 
 
 def line_start(text: bytes, offset: int) -> int:

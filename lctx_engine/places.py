@@ -50,10 +50,13 @@ class Survey:
     ) -> None:
         self._index, self._read = index, read
         self._ranking = rank(index, question)
+        self.file_scores = self._ranking.files
         self._match = self._ranking.passages.copy()
         names = [key(name, Field.EXACT_NAME) for name in question.identifiers]
+        self.is_named = False  # whether the question names any definition outright
         for defined in index.postings(names):
             self._match[defined.passages] += _NAMED_BONUS
+            self.is_named |= len(defined.passages) > 0
         # The stemmer ends some stems in an `i` that the word does not have.
         self._rarity = [
             ((stem.removesuffix("i") or stem).encode(), rarity)
@@ -81,14 +84,17 @@ class Survey:
         others = [header for header in headers if header != place.header][:limit]
         return [Excerpt(place.path, lines_from(place.text, header, 1)) for header in others]
 
-    def definitions(self, limit: int) -> list[Place]:
-        """The definitions that fit best, wherever they are, without those that fit far worse."""
-        index = self._index
-        fit = _PASSAGE_WEIGHT * self._match + self._ranking.files[index.file]
+    def fit(self) -> Scores:
+        """By passage: how likely its definition is the one that is meant. 0 for no match."""
+        fit = _PASSAGE_WEIGHT * self._match + self._ranking.files[self._index.file]
         fit += _DESCRIBED_WEIGHT * self._ranking.described
-        fit *= (index.header >= 0) & (self._match > 0)
+        return np.where((self._index.header >= 0) & (self._match > 0), fit, 0)
+
+    def definitions(self, limit: int, behind: float = _FURTHEST_RIVAL) -> list[Place]:
+        """The definitions that fit best, wherever they are, without those that fit far worse."""
+        index, fit = self._index, self.fit()
         best = _best(fit, limit, lambda passage: index.paths[index.file[passage]])
-        places = (self._place(at) for at in best if fit[at] >= fit[best[0]] - _FURTHEST_RIVAL)
+        places = (self._place(at) for at in best if fit[at] >= fit[best[0]] - behind)
         distinct: dict[tuple[str, int], Place] = {}
         for place in filter(None, places):
             distinct.setdefault((place.path, place.header), place)

@@ -74,6 +74,23 @@ _INTENT_WORDING = {
         re.I,
     ),
 }
+_ROUTE_WORDINGS = [
+    re.compile(wording, re.I | re.S)
+    for wording in (
+        r"\b(?:trace|follow|route|path|chain|calls|flow|gets?|go(?:es)?)\b.{0,60}?\bfrom\b"
+        r"(?P<start>.{1,300}?)\b(?:(?:in)?to|until)\b(?P<end>.+)",
+        r"\b(?:how|trace)\b(?P<start>.{1,300}?)\b(?:reach(?:es)?|leads? to"
+        r"|ends? up (?:in|at|calling))\b(?P<end>.+)",
+        r"^\s*trace\b(?P<start>.{1,300}?)\b(?:in)?to\b(?P<end>.+)",
+    )
+]
+_USE_WORDINGS = [
+    re.compile(wording, re.I | re.S)
+    for wording in (
+        r"^(?P<end>.{1,300}?)\bhow (?:does |do )?(?P<start>.{1,100}?) uses? (?:it|them|that)\b",
+        r"\bhow do(?:es)? (?P<start>.{1,100}?) use (?P<end>.+)",
+    )
+]
 _FRAME = re.compile(
     r"(?<![`.:])\b(?:show|find|list|give|code|function|method|body|defined|(?:want|need) to \w+"
     r"(?: an? (?:parameter|argument))?|add(?:ing)? an? (?:parameter|argument))\b(?![`(])",
@@ -97,6 +114,28 @@ class Question:
     is_identifier: bool  # the task is one word, so probably a name
     roles: tuple[Role, ...]  # kinds of file, besides source, that it asks for
     paths: tuple[str, ...]  # files that it names, in full or by the end of their paths
+
+
+def route_ends(task: str) -> tuple[str, str] | None:
+    """The words for the start and for the end, if the task asks how one leads to the other."""
+    task = task[:LONGEST_TASK]
+    found = next(filter(None, (wording.search(task) for wording in _ROUTE_WORDINGS)), None)
+    return _ends(found, task) if found else None
+
+
+def use_ends(task: str) -> tuple[str, str] | None:
+    """The words for a user and for what it uses, if the task asks how the one uses the other."""
+    task = task[:LONGEST_TASK]
+    found = next(filter(None, (wording.search(task) for wording in _USE_WORDINGS)), None)
+    return _ends(found, task) if found else None
+
+
+def _ends(found: re.Match[str], task: str) -> tuple[str, str]:
+    """A file that is named outside both ends holds for both."""
+    outside = task.replace(found["start"], " ").replace(found["end"], " ")
+    paths = " ".join(filter(language_of, _PATH.findall(outside)))
+    start, end = (f"{_FRAME.sub(' ', found[side])} {paths}" for side in ("start", "end"))
+    return start, end
 
 
 def read_question(task: str) -> Question:

@@ -2,10 +2,11 @@
 
 import json
 import re
+from collections.abc import Iterable
 from itertools import repeat
 
 from lctx_engine.excerpts import Excerpt
-from lctx_engine.results import SearchResult
+from lctx_engine.results import Hit, References, SearchResult
 
 SKIPPED_NAMED = 5
 _INDENTATION = " \t"
@@ -38,9 +39,9 @@ def printable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def format_search(result: SearchResult) -> str:
+def _hit_lines(hits: Iterable[Hit], symbols: Iterable[str]) -> list[str]:
     lines, last_path, last_symbol = [], None, ""
-    for (path, line, text), symbol in zip(result.hits, result.symbols or repeat(""), strict=False):
+    for (path, line, text), symbol in zip(hits, symbols, strict=False):
         if path != last_path:
             lines.append(quote_path(path))
             last_path, last_symbol = path, ""
@@ -48,6 +49,26 @@ def format_search(result: SearchResult) -> str:
             lines.append(f"[in {symbol}]" if symbol else NO_SYMBOL)
             last_symbol = symbol
         lines.append(f"{line}:{text.lstrip(_INDENTATION)}")
+    return lines
+
+
+def format_references(result: References) -> str:
+    lines = []
+    for is_definition, kind in ((True, "definitions"), (False, "references")):
+        found = [each for each in result.found if each.is_definition is is_definition]
+        lines.append(f"[{kind}: {len(found)}]")
+        lines += _hit_lines((each.hit for each in found), (each.inside for each in found))
+    if result.truncated:
+        lines.append("[cut: raise max_results, or narrow with ctx_search]")
+    elif result.in_prose:
+        lines.append(f"[in comments and strings, not shown: {result.in_prose}]")
+    if result.skipped:
+        lines.append(format_skipped(result.skipped))
+    return "\n".join(lines)
+
+
+def format_search(result: SearchResult) -> str:
+    lines = _hit_lines(result.hits, result.symbols or repeat(""))
     if not lines:
         lines.append("[no matches]")
     if result.truncated:
@@ -73,18 +94,20 @@ def format_excerpts(excerpts: list[Excerpt]) -> str:
     by_path: dict[str, list[Excerpt]] = {}
     for excerpt in excerpts:
         by_path.setdefault(excerpt.path, []).append(excerpt)
-    blocks = []
+    blocks = [f"[{excerpt.notice}]" for excerpt in excerpts if excerpt.notice]
     for path, group in by_path.items():
         blocks.append(quote_path(path))
         said: set[int] = set()
-        is_labelled = False
-        for excerpt in group:
+        current = ""
+        # Whole bodies go first, so that no other excerpt takes lines out of them.
+        for excerpt in sorted(group, key=lambda excerpt: not excerpt.span):
             if lines := [line for line in excerpt.lines if line[0] not in said]:
                 said.update(number for number, _ in lines)
-                if is_labelled and not excerpt.symbol:
+                if current and not excerpt.symbol:
                     blocks.append(NO_SYMBOL)
-                is_labelled = bool(excerpt.symbol) and not excerpt.span
-                blocks.append(_labelled(excerpt._replace(lines=lines)))
+                symbol = "" if excerpt.symbol == current and not excerpt.span else excerpt.symbol
+                blocks.append(_labelled(excerpt._replace(lines=lines, symbol=symbol)))
+                current = "" if excerpt.span else excerpt.symbol
     return "\n".join(blocks) or "[nothing matches: try other words, or ctx_search]"
 
 

@@ -24,3 +24,20 @@ class SearchResult(NamedTuple):
     served_by: str
     skipped: tuple[str, ...] = ()
     symbols: Sequence[str] = ()  # if given, the definition around each hit, or "" for none
+
+
+class Reference(NamedTuple):
+    """A line that defines or uses a symbol, and the definition that it lies in."""
+
+    hit: Hit
+    inside: str
+    is_definition: bool
+
+
+class References(NamedTuple):
+    """Definitions, then uses. `in_prose` counts the mentions left out: in comments and strings."""
+
+    found: list[Reference]
+    truncated: bool
+    in_prose: int
+    skipped: tuple[str, ...] = ()

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from lctx_engine.languages import language_of
 from lctx_engine.passages import passages
-from lctx_engine.roles import folder_and_title, role_of
-from lctx_engine.terms import Field, key, parts, term_keys, words
+from lctx_engine.roles import Role, folder_and_title, role_of
+from lctx_engine.terms import Field, key, parts, term_keys, words, words_and_calls
 
 SEGMENT_BYTES = 3 << 20  # bounds the memory that a build needs beyond the index itself
 LONGEST_FILE = 4 << 20  # only this much of a file is ranked
@@ -59,7 +59,7 @@ class _Segment:
                 for word in found:
                     elsewhere[field].extend((number(word), passage))
             for start, end, header, name, owner in passages(text, language_of(path)):
-                found = words(text[start:end])
+                found = words_and_calls(text[start:end])
                 if owner:
                     found.append(owner)
                 # Rust keeps tests beside the code, and they are often named after what they test.
@@ -83,12 +83,15 @@ class _Segment:
             return _packed(keys[at] ^ np.uint64(field), np.repeat(passage, width))
 
         owners = np.repeat(np.arange(len(self.table), dtype=np.int32), self.table[:, 4])
+        mention_keys = np.fromiter((key(word, Field.MENTION) for word in numbers), np.uint64)
+        in_code = np.repeat(self.roles[self.table[:, 0]] != Role.PROSE, self.table[:, 4])
         packed, counts = np.unique(
             np.concatenate(
                 [
                     pairs(np.array(in_text), owners, Field.TEXT),
                     *(pairs(np.array(a[::2]), np.array(a[1::2]), f) for f, a in elsewhere.items()),
                     np.array(exact, np.uint64),
+                    _packed(mention_keys[np.array(in_text)[in_code]], owners[in_code]),
                 ]
             ),
             return_counts=True,
@@ -140,6 +143,10 @@ class TermIndex:
             for passages, times in zip(found, counts, strict=True)
         ]
 
+    def file_number(self, path: str) -> int:
+        segment, file = self._homes[path]
+        return file + sum(len(s.paths) for s in self._segments[: self._segments.index(segment)])
+
     def _live(self, passages: Ints, counts: NDArray[np.uint8]) -> Postings:
         if len(self.paths) == len(self._homes):
             return Postings(passages, counts)
@@ -182,6 +189,8 @@ class TermIndex:
         segments = self._segments
         self.paths = [path for segment in segments for path in segment.paths]
         self.alive = np.concatenate([np.empty(0, bool), *(s.alive for s in segments)])
+        sizes = np.concatenate([np.empty(0), *(s.sizes for s in segments)])
+        self.is_clipped = sizes >= LONGEST_FILE
         self.role = np.concatenate([np.empty(0, np.int8), *(s.roles for s in segments)])
         self.title_length = np.concatenate([np.empty(0), *(s.title_lengths for s in segments)])
         self._first_passages = np.cumsum([0, *(len(s.table) for s in segments)]).tolist()

@@ -22,6 +22,7 @@ _IN_WORDS = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else ord(" ")
     for byte in range(256)
 )
+_IN_CALLS = _IN_WORDS[: ord("(")] + b"(" + _IN_WORDS[ord("(") + 1 :]
 _PART = re.compile(r"[A-Z]+s?(?![a-z])\d*|[A-Z]?[^\W_A-Z\d]+\d*|\d+")
 _PART_OR_END = re.compile(rf"\n|{_PART.pattern}")
 _STEMMER = Stemmer.Stemmer("english", 0)
@@ -35,11 +36,17 @@ class Field(IntEnum):
     TITLE = 2  # in the file's name
     FOLDER = 3
     EXACT_NAME = 4  # the whole name of a definition, letter for letter
+    MENTION = 5  # any word in code, letter for letter, with the `(` that makes it a call
 
 
 def words(text: bytes) -> list[bytes]:
     """Identifiers and plain words, in order. Five times faster than a regular expression."""
     return text.translate(_IN_WORDS).split()
+
+
+def words_and_calls(text: bytes) -> list[bytes]:
+    """Like `words`, but a word that a `(` follows keeps it."""
+    return text.translate(_IN_CALLS).replace(b"(", b"( ").replace(b" (", b"").split()
 
 
 def parts(word: bytes) -> list[str]:

@@ -48,12 +48,16 @@ def _compose(engine: Engine, task: str) -> Result:
     return _text(replies.format_excerpts(engine.compose(task)))
 
 
+def _refs(engine: Engine, symbol: str, max_results: int = 100) -> Result:
+    return _text(replies.format_references(engine.references(symbol, max_results)))
+
+
 _STRING, _INTEGER = {"type": "string"}, {"type": "integer"}
 # Every word here is paid for again on each turn of a conversation.
 TOOLS = {
     "ctx_compose": Tool(
         _compose,
-        "Start here: a task in words -> ranked code, with the bodies it asks for.",
+        "Start here: a task in words -> ranked code, a body, or the calls from A to B.",
         {"task": _STRING},
         ("task",),
     ),
@@ -68,6 +72,12 @@ TOOLS = {
         "Read a file, its lines, or one symbol's body.",
         {"path": _STRING, "start_line": _INTEGER, "end_line": _INTEGER, "symbol": _STRING},
         ("path",),
+    ),
+    "ctx_refs": Tool(
+        _refs,
+        "A symbol's definitions and every use, by name.",
+        {"symbol": _STRING, "max_results": _INTEGER},
+        ("symbol",),
     ),
 }
 
