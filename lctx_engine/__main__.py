@@ -21,7 +21,7 @@ def main() -> None:
     except EngineError as error:
         parser.error(str(error))
     with engine, contextlib.suppress(KeyboardInterrupt, BrokenPipeError):
-        serve(engine, sys.stdin.buffer, sys.stdout.buffer)
+        serve(engine, sys.stdin.fileno(), sys.stdout.fileno())
 
 
 if __name__ == "__main__":

@@ -3,18 +3,16 @@
 import os
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import starmap
 from typing import TYPE_CHECKING, Self
 
 from lctx_engine.excerpts import Excerpt
 from lctx_engine.globs import Include
-from lctx_engine.labels import MOST_LABELLED_HITS, label
+from lctx_engine.labels import MOST_LABELLED_HITS, labels
 from lctx_engine.monitor import Monitor
-from lctx_engine.pattern.matcher import Matcher
-from lctx_engine.pattern.plan import plan_for
+from lctx_engine.pattern.matcher import compile_pattern
 from lctx_engine.resident import Resident
-from lctx_engine.results import EngineError, Hit, References, SearchResult
-from lctx_engine.text import hits_in, read_text
+from lctx_engine.results import EngineError, References, SearchResult
+from lctx_engine.text import read_text, search_texts
 from lctx_engine.tree import GONE, Tree, path_order
 
 if TYPE_CHECKING:
@@ -27,7 +25,7 @@ BUILD_GRACE_SECONDS = 0.05
 class Engine:
     """Code search under `root`. Use it from one thread at a time.
 
-    With `index`, a trigram index is built in the background, and the walk answers until then.
+    With `index`, an n-gram index is built in the background, and the walk answers until then.
     """
 
     def __init__(self, root: str | os.PathLike[str], index: bool = True) -> None:
@@ -64,35 +62,25 @@ class Engine:
         """The first `max_results` lines that match, in path order. Raises EngineError."""
         if max_results < 1:
             raise EngineError("max_results must be at least 1.")
-        matcher = Matcher(pattern)
+        matcher = compile_pattern(pattern)
         scope = self._tree.resolve(path) if path else ""
-        glob = Include(include) if include else None
-
-        def wanted(path: str) -> bool:
-            if scope and path != scope and not path.startswith(scope + "/"):
-                return False
-            return not glob or path[-1] == "/" or glob.admits(path)
-
+        wanted = _path_filter(scope, include) if scope or include else None
         resident = self._fresh_index(BUILD_GRACE_SECONDS)
-        if resident and resident.monitor.covers(scope):
-            served_by, skipped = "index", list(filter(wanted, resident.skipped()))
-            texts = resident.candidates(plan_for(matcher.tree))
-            if scope or glob:
-                texts = (entry for entry in texts if wanted(entry[0]))
+        skipped: list[str] = []
+        if resident and (not scope or resident.monitor.covers(scope)):
+            served_by = "index"
+            spots = resident.index.search(matcher, scope, wanted, max_results + 1)
+            if resident.skipped:
+                skipped += filter(wanted, resident.skipped)
         else:
-            served_by, skipped = "walk", []
-            texts = self._walk(scope, wanted, skipped)
-        hits: list[Hit] = []
-        spots: list[tuple[str, bytes, int, int]] = []
-        for name, text in texts:
-            if matcher.may_match(text):
-                for hit, start, end in hits_in(name, text, matcher):
-                    if len(hits) == max_results:
-                        return SearchResult(hits, True, served_by)
-                    hits.append(hit)
-                    if len(spots) < MOST_LABELLED_HITS:
-                        spots.append((name, text, start, end))
-        symbols = list(starmap(label, spots)) if len(spots) == len(hits) else ()
+            served_by = "walk"
+            spots = search_texts(matcher, self._walk(scope, wanted, skipped), max_results + 1)
+        if not spots and not skipped:
+            return SearchResult([], False, served_by, (), [])
+        hits = [spot[0] for spot in spots]
+        if len(hits) > max_results:
+            return SearchResult(hits[:-1], True, served_by)
+        symbols = labels(spots) if len(spots) <= MOST_LABELLED_HITS else ()
         return SearchResult(hits, False, served_by, tuple(sorted(skipped)), symbols)
 
     def read(
@@ -138,7 +126,7 @@ class Engine:
         if max_results < 1:
             raise EngineError("max_results must be at least 1.")
         found = references(self._code, symbol, max_results)
-        skipped = self._resident.skipped() if self._resident else self._stat_monitor.unlisted
+        skipped = self._resident.skipped if self._resident else self._stat_monitor.unlisted
         return found._replace(skipped=tuple(sorted(skipped)))
 
     @cached_property
@@ -183,10 +171,13 @@ class Engine:
         return take
 
     def _fresh_index(self, patience: float | None) -> Resident | None:
-        if not self._resident or not self._resident.wait(patience):
+        resident = self._resident
+        if not resident or (resident.state != "ready" and not resident.wait(patience)):
             return None
-        self._announce(self._resident.refresh())
-        return self._resident
+        if resident.monitor.is_current():
+            return resident
+        self._announce(resident.refresh())
+        return resident if resident.state == "ready" else None
 
     def _fresh_monitor(self) -> Monitor:
         if resident := self._fresh_index(None):
@@ -199,7 +190,7 @@ class Engine:
             feed |= changed
 
     def _walk(
-        self, scope: str, wanted: Callable[[str], bool], skipped: list[str]
+        self, scope: str, wanted: Callable[[str], bool] | None, skipped: list[str]
     ) -> Iterator[tuple[str, bytes]]:
         root = self._tree.root
         for path in filter(wanted, self._tree.files(scope, skipped)):
@@ -212,3 +203,15 @@ class Engine:
                 continue
             if text:
                 yield path, text
+
+
+def _path_filter(scope: str, include: str) -> Callable[[str], bool]:
+    """Whether `path` and `include` let a file through, or may let through those of a folder."""
+    glob, prefix = Include(include) if include else None, scope + "/"
+
+    def wanted(path: str) -> bool:
+        if scope and path != scope and not path.startswith(prefix):
+            return False
+        return not glob or path[-1] == "/" or glob.admits(path)
+
+    return wanted

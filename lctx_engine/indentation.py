@@ -35,17 +35,32 @@ def body_end(text: bytes, header: int) -> int:
     return end
 
 
-def enclosing(text: bytes, start: int, end: int, language: Language) -> re.Match[bytes] | None:
+def enclosing(
+    text: bytes, start: int, end: int, language: Language, file_start: int = 0
+) -> re.Match[bytes] | None:
     """The innermost definition above that holds the line from `start` to `end`.
 
     The match's last group is its name. Group 1 is its indentation, so starts where its line does.
+    Where `text` holds other files too, this one starts at `file_start`, after a newline.
     """
     indent = end - start - len(text[start:end].lstrip(b" \t"))
     if not indent:
         return None
-    pattern = _upwards(language, indent if indent < _DEEPEST else _DEEPEST)
-    match = pattern.match(text, start - FARTHEST_HEADER, end)
+    farthest = start - FARTHEST_HEADER
+    top = farthest if farthest > file_start else file_start - 1
+    # A depth's pattern takes milliseconds to compile, and a deeper one nearly always agrees.
+    match = _upwards(language, indent + -indent % 4 if indent <= 12 else _DEEPEST).match(
+        text, top, end
+    )
+    if match and len(match[1]) >= indent:
+        match = _upwards(language, indent).match(text, top, end)
     return match if match and match.lastindex != 1 else None
+
+
+def prepare(language: Language) -> None:
+    """Compile ahead what `enclosing` needs, so that no search waits for it."""
+    for depth in (4, 8, 12, _DEEPEST):
+        _upwards(language, depth)
 
 
 @cache

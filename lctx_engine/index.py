@@ -1,98 +1,149 @@
-"""The resident trigram index.
+"""The resident index: segments in path order, and the files edited since they were built.
 
-Each file has a slot, which holds its text. A bit matrix has a row for each hash of a trigram and
-a column for each slot. A bit is set where the slot's folded text has a trigram with that hash.
-A plan combines rows, and only the slots that are left get searched.
+An edit marks the file dead in its segment and puts its new text among the recent files. When
+those grow many, or much of the text is dead, the segments concerned are built again from memory.
 """
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from heapq import merge
 
-import numpy as np
-from numpy.typing import NDArray
-
-from lctx_engine.pattern.plan import AllOf, Plan, fold
+from lctx_engine.grams import passing, probe_for
+from lctx_engine.pattern.matcher import Matcher
+from lctx_engine.recent import RecentFiles
+from lctx_engine.results import Spot
+from lctx_engine.segment import Segment
+from lctx_engine.text import search_texts
 from lctx_engine.tree import path_order
 
-HASH_BITS = 14
-_MULTIPLIER = 0x9E3779B1
-_CHUNK_BYTES = 1 << 18
-_MAX_PROBE_BYTES = 256
+SEGMENT_BYTES = 24 << 20
+MAX_RECENT_FILES = 1024
+MAX_RECENT_BYTES = 32 << 20
+_BUILDERS = 2
 
-Bits = NDArray[np.uint8]
+File = tuple[str, bytes]
 
 
-class TrigramIndex:
+class GramIndex:
     def __init__(self) -> None:
-        self._slots: dict[str, int] = {}
-        self._entries: list[tuple[str, bytes]] = []
-        self._free: list[int] = []
-        self._matrix: Bits = np.zeros((1 << HASH_BITS, 8), np.uint8)
-        self._in_path_order: NDArray[np.intp] | None = None
+        self._segments: list[Segment] = []
+        self._places: dict[str, tuple[Segment, int]] = {}
+        self._recent = RecentFiles()
+        self._dead_bytes = 0
 
     def text(self, path: str) -> bytes | None:
-        slot = self._slots.get(path)
-        return None if slot is None else self._entries[slot][1]
+        place = self._places.get(path)
+        return place[0].text(place[1]) if place else self._recent.texts.get(path)
 
-    def put(self, path: str, text: bytes | None) -> None:
-        """Set a file's text. None removes the file."""
-        if text == self.text(path):
+    def update(self, paths: set[str], read: Callable[[str], bytes | None]) -> None:
+        """Take in the text that `read` gives for each path. None or no text removes the file."""
+        if not self._segments and not self._recent.texts:
+            ordered = sorted(paths, key=path_order)
+            self._segments = self._built((path, text) for path in ordered if (text := read(path)))
             return
-        slot = self._slots.get(path)
-        if slot is None:
-            slot = self._slots[path] = self._free.pop() if self._free else self._new_slot()
-            self._in_path_order = None
+        changed: dict[str, bytes] = {}
+        for path in paths:
+            text = read(path) or None
+            if text != self.text(path):
+                self._remove(path)
+                if text:
+                    changed[path] = text
+        size = self._recent.size + self._dead_bytes + sum(map(len, changed.values()))
+        if len(self._recent.texts) + len(changed) > MAX_RECENT_FILES or size > MAX_RECENT_BYTES:
+            self._rebuild(self._recent.texts | changed)
         else:
-            self._matrix[:, slot >> 3] &= 0xFF ^ (1 << (slot & 7))
-        if text is None:
-            del self._slots[path]
-            self._entries[slot] = ("", b"")
-            self._free.append(slot)
-            self._in_path_order = None
+            for path, text in changed.items():
+                self._recent.put(path, text)
+
+    def search(
+        self, matcher: Matcher, scope: str, wanted: Callable[[str], bool] | None, limit: int
+    ) -> list[Spot]:
+        """The first `limit` hits in the `wanted` files, which all lie at or under `scope`."""
+        probe = probe_for(matcher.plan)
+        hits: list[Spot] = []
+        for segment in self._segments:
+            blocks = passing(probe, segment.matrix, segment.every_block)
+            if blocks and scope:
+                blocks &= segment.blocks_under(scope)
+            if blocks:
+                segment.search(matcher, blocks, wanted, hits, limit)
+                if len(hits) >= limit:
+                    break
+        if self._recent.texts:
+            texts = self._recent.candidates(probe)
+            if more := search_texts(
+                matcher, (t for t in texts if not wanted or wanted(t[0])), limit
+            ):
+                hits = sorted(hits + more, key=lambda spot: path_order(spot[0].path))[:limit]
+        return hits
+
+    def _remove(self, path: str) -> None:
+        if place := self._places.pop(path, None):
+            segment, number = place
+            segment.dead.add(path)
+            self._dead_bytes += segment.size(number)
         else:
-            self._entries[slot] = (path, text)
-            self._matrix[_rows_of_text(text), slot >> 3] |= 1 << (slot & 7)
+            self._recent.put(path, None)
 
-    def candidates(self, plan: Plan) -> Iterator[tuple[str, bytes]]:
-        """The path and text of each file that may meet the plan, in path order."""
-        if self._in_path_order is None:
-            paths = sorted(self._slots, key=path_order)
-            self._in_path_order = np.array([self._slots[path] for path in paths], np.intp)
-        passed = np.unpackbits(self._evaluate(plan), bitorder="little").view(np.bool_)
-        slots = self._in_path_order[passed[self._in_path_order]]
-        return map(self._entries.__getitem__, slots)
+    def _rebuild(self, added: dict[str, bytes]) -> None:
+        """Build again each segment that has dead files, or whose range of paths gains one."""
+        old, self._segments = self._segments, []
+        self._recent, self._dead_bytes = RecentFiles(), 0
+        starts = [path_order(segment.paths[0]) for segment in old[1:]]
+        gains: list[list[File]] = [[] for _ in range(len(starts) + 1)]
+        for file in sorted(added.items(), key=_by_path):
+            gains[bisect_right(starts, path_order(file[0]))].append(file)
 
-    def _evaluate(self, plan: Plan) -> Bits:
-        if isinstance(plan, bytes):
-            rows = self._matrix.take(_rows_of_literal(plan), axis=0)
-            return np.asarray(np.bitwise_and.reduce(rows))
-        every = isinstance(plan, AllOf)
-        bits = np.full(self._matrix.shape[1], 0xFF if every else 0, np.uint8)
-        for part in plan.parts:
-            (np.bitwise_and if every else np.bitwise_or)(bits, self._evaluate(part), out=bits)
-        return bits
+        def changed_run() -> Iterator[File]:
+            joins = False  # a small segment joins the run before it, or leftovers would pile up
+            while gains and (gains[0] or (old and (old[0].dead or (joins and _is_small(old[0]))))):
+                living = self._living(old.pop(0)) if old else ()
+                yield from merge(living, gains.pop(0), key=_by_path)
+                joins = True
 
-    def _new_slot(self) -> int:
-        width = self._matrix.shape[1]
-        if len(self._entries) == 8 * width:
-            self._matrix = np.pad(self._matrix, ((0, 0), (0, width // 2)))
-        self._entries.append(("", b""))
-        return len(self._entries) - 1
+        while gains:
+            self._segments += self._built(changed_run())
+            if gains:
+                del gains[0]
+                self._segments += old[:1]
+                del old[:1]
+
+    def _living(self, segment: Segment) -> Iterator[File]:
+        for number, path in enumerate(segment.paths):
+            if path not in segment.dead:
+                del self._places[path]  # so that the old segment is freed before the next is read
+                yield path, segment.text(number)
+
+    def _built(self, files: Iterable[File]) -> list[Segment]:
+        """Segments of these files. Threads index while this one reads: numpy frees the GIL."""
+        jobs: list[Future[Segment]] = []
+        with ThreadPoolExecutor(_BUILDERS, "index") as builders:
+            for batch in _batches(files):
+                if len(jobs) >= _BUILDERS:
+                    jobs[-_BUILDERS].result()  # or reading runs ahead, and doubles the memory
+                jobs.append(builders.submit(Segment, batch))
+        segments = [job.result() for job in jobs]
+        for segment in segments:
+            self._places.update((path, (segment, at)) for at, path in enumerate(segment.paths))
+        return segments
 
 
-def _rows_of_text(text: bytes) -> NDArray[np.intp]:
-    present = np.zeros(1 << HASH_BITS, np.bool_)
-    folded = np.frombuffer(fold(text), np.uint8)
-    for start in range(0, len(folded) - 2, _CHUNK_BYTES):
-        chunk = folded[start : start + _CHUNK_BYTES + 2].astype(np.uint32)
-        trigrams = chunk[:-2] << 16 | chunk[1:-1] << 8 | chunk[2:]
-        present[trigrams * np.uint32(_MULTIPLIER) >> (32 - HASH_BITS)] = True
-    return np.flatnonzero(present)
+def _by_path(item: File) -> bytes:
+    return path_order(item[0])
 
 
-def _rows_of_literal(literal: bytes) -> list[int]:
-    """The same hashes as `_rows_of_text`; on a few bytes, plain Python is quicker than numpy."""
-    literal = literal[:_MAX_PROBE_BYTES]
-    return [
-        ((a << 16 | b << 8 | c) * _MULTIPLIER & 0xFFFFFFFF) >> (32 - HASH_BITS)
-        for a, b, c in zip(literal, literal[1:], literal[2:], strict=False)
-    ]
+def _is_small(segment: Segment) -> bool:
+    return sum(map(segment.size, range(len(segment.paths)))) < SEGMENT_BYTES // 2
+
+
+def _batches(files: Iterable[File]) -> Iterator[list[File]]:
+    batch, size = [], 0
+    for file in files:
+        batch.append(file)
+        size += len(file[1])
+        if size >= SEGMENT_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -2,14 +2,24 @@
 
 from lctx_engine.indentation import enclosing
 from lctx_engine.languages import language_of
+from lctx_engine.results import Spot
 
 # A longer list, like one that was cut, is there to be narrowed rather than read.
 MOST_LABELLED_HITS = 200
 _ENOUGH_OF_A_LINE = 400
 
 
-def label(path: str, text: bytes, start: int, end: int) -> str:
+def label(path: str, text: bytes, start: int, end: int, file_start: int = 0) -> str:
     """The name of the definition that holds the line from `start` to `end`, or nothing."""
     language = language_of(path)
-    match = language and enclosing(text, start, min(end, start + _ENOUGH_OF_A_LINE), language)
+    end = min(end, start + _ENOUGH_OF_A_LINE)
+    match = language and enclosing(text, start, end, language, file_start)
     return match[match.lastindex or 0].decode(errors="replace") if match else ""
+
+
+def labels(spots: list[Spot]) -> list[str]:
+    """The label of each hit. A line in the margin lies in no definition."""
+    return [
+        label(hit[0], text, start, end, file_start) if text[start] in b" \t" else ""
+        for hit, text, start, end, file_start in spots
+    ]

@@ -23,8 +23,8 @@ _SECOND_NS = 10**9
 _CLOCK_TICK_NS = 20_000_000
 _RULE_ENTRIES = {name.partition("/")[0] for name in IGNORE_FILES}
 _RULE_PATHS = (*IGNORE_FILES, ".git/info", ".git")
-# A watch's key is a role and a path. The roles other than these two are the _RULE_PATHS.
-_FOLDER, _FILE = "folder", "file"
+# A watch's key is a role and a path. The roles other than these are the _RULE_PATHS.
+_FOLDER, _FILE, _ABOVE = "folder", "file", "above"
 
 
 class _Folder(NamedTuple):
@@ -49,7 +49,6 @@ class Monitor:
         self._folders: dict[str, _Folder] = {}
         self._changed: set[str] = set()
         self._linked: set[int] = set()
-        self._root_inode: int | None = None
         self._watcher: Watcher[tuple[str, str]] | None = None
         if watch:
             with contextlib.suppress(OSError):
@@ -65,15 +64,18 @@ class Monitor:
         """Whether a file or folder is one of those being kept, rather than ignored."""
         return not path or path in self.files or path + "/" in self._folders
 
+    def is_current(self) -> bool:
+        """True if `poll` has surely nothing to tell. It costs one system call."""
+        return self._watcher is not None and "" in self._folders and not self._watcher.has_events()
+
     def poll(self) -> set[str]:
         """The files added, changed or removed since the last call; at first, all of them."""
         events = None if self._watcher is None else self._watcher.drain()
-        try:
-            root_inode = os.stat(self._tree.root).st_ino
-        except OSError:
-            root_inode = None
-        if events is None or root_inode != self._root_inode or "" not in self._folders:
-            self._root_inode = root_inode
+        if events is None or "" not in self._folders or any(key[0] == _ABOVE for key, _ in events):
+            # Renaming a folder above the root puts another tree, or none, at the root's path.
+            above = self._tree.root[:-1]
+            while above := above.rpartition("/")[0]:
+                self._watch(above, _ABOVE, above)
             self._scan("")
         elif events:
             self._apply(events)
@@ -211,7 +213,7 @@ class Monitor:
     def _watch(self, target: str, role: str, path: str) -> None:
         if self._watcher is not None:
             try:
-                self._watcher.add(target, (role, path))
+                self._watcher.add(target, (role, path), moves_only=role == _ABOVE)
             except OSError:
                 self.close()
 

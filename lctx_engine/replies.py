@@ -82,7 +82,7 @@ def format_skipped(paths: tuple[str, ...]) -> str:
     named = ", ".join(json.dumps(path) for path in paths[:SKIPPED_NAMED])
     named = named.replace(":", r"\u003a")  # a notice never looks like a hit
     more = ", ..." if len(paths) > SKIPPED_NAMED else ""
-    return f"[skipped {len(paths)} unreadable: {named}{more}]"
+    return f"[skipped {len(paths)} unreadable or over 1 GiB: {named}{more}]"
 
 
 def format_lines(lines: list[tuple[int, str]]) -> str:

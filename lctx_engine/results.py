@@ -16,6 +16,10 @@ class Hit(NamedTuple):
     text: str
 
 
+# A hit, the text that it lies in, and there its line's start and end, and its file's start.
+Spot = tuple[Hit, bytes, int, int, int]
+
+
 class SearchResult(NamedTuple):
     """Hits in path order. `skipped` names what could not be read, unless the result is cut."""
 

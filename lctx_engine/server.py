@@ -4,8 +4,13 @@ The SDK's server takes about a second to start and a millisecond a call, ten tim
 """
 
 import json
+import os
 import traceback
-from typing import Any, BinaryIO
+from collections.abc import Iterator
+from itertools import filterfalse
+from typing import Any
+
+import orjson
 
 from lctx_engine import tools
 from lctx_engine.engine import Engine
@@ -20,14 +25,12 @@ INTERNAL_ERROR = -32603
 Message = dict[str, Any]
 
 
-def serve(engine: Engine, requests: BinaryIO, replies: BinaryIO) -> None:
-    """Answer requests until the client closes the stream."""
-    for line in requests:
-        if line.isspace():
-            continue
+def serve(engine: Engine, requests: int, replies: int) -> None:
+    """Answer requests until the client closes the stream. Both are file descriptors."""
+    for line in _lines(requests):
         reply: Message | list[Message] | None
         try:
-            message = json.loads(line)
+            message = _decode(line)
         except (ValueError, RecursionError):
             reply = _error(None, PARSE_ERROR, "The request is not JSON. Send one message a line.")
         else:
@@ -36,8 +39,29 @@ def serve(engine: Engine, requests: BinaryIO, replies: BinaryIO) -> None:
             else:
                 reply = _answer(engine, message)
         if reply:
-            replies.write(json.dumps(reply, separators=(",", ":")).encode() + b"\n")
-            replies.flush()
+            data = _encode(reply)
+            while data:
+                data = data[os.write(replies, data) :]
+
+
+def _lines(descriptor: int) -> Iterator[bytes]:
+    with open(descriptor, "rb", closefd=False) as stream:
+        yield from filterfalse(bytes.isspace, stream)
+
+
+# orjson is several times quicker, and refuses lone surrogates and integers over 64 bits.
+def _decode(line: bytes) -> object:
+    try:
+        return orjson.loads(line)
+    except ValueError:
+        return json.loads(line)
+
+
+def _encode(reply: object) -> bytes:
+    try:
+        return orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE)
+    except TypeError:
+        return json.dumps(reply).encode() + b"\n"
 
 
 def _answer(engine: Engine, message: object) -> Message | None:

@@ -4,13 +4,17 @@ Text is bytes as ripgrep sees them: no byte-order mark, UTF-16 turned into UTF-8
 UTF-8 kept. On top of that CRLF becomes LF, and every line ends with LF.
 """
 
+import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable
+
+from stringzilla import count
 
 from lctx_engine.pattern.matcher import Matcher
-from lctx_engine.results import Hit
+from lctx_engine.results import Hit, Spot
 
 BUFFER_BYTES = 64 * 1024
+MAX_FILE_BYTES = 1 << 30
 MAX_HIT_BYTES = 400
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 # A file may turn into a link or a pipe between being listed and being opened.
@@ -23,6 +27,8 @@ def read_text(path: str) -> bytes | None:
     try:
         data = os.read(descriptor, BUFFER_BYTES)
         if len(data) == BUFFER_BYTES and (0 not in data or data.startswith(_UTF16_MARKS)):
+            if os.fstat(descriptor).st_size > MAX_FILE_BYTES:
+                raise OSError(errno.EFBIG, "it is over the limit of 1 GiB")
             with open(descriptor, "rb", buffering=0, closefd=False) as file:
                 file.seek(0)
                 data = file.readall()
@@ -55,13 +61,21 @@ def _before_binary(data: bytes) -> bytes:
     return data[:searched]
 
 
-def hits_in(path: str, text: bytes, matcher: Matcher) -> Iterator[tuple[Hit, int, int]]:
-    """One hit for each matching line, with the line's start and end."""
-    number, counted = 1, 0
-    for start, match, end in matcher.lines(text):
-        number += text.count(b"\n", counted, start)
-        counted = start
-        yield Hit(path, number, shown_line(text, start, match, end)), start, end
+def search_texts(matcher: Matcher, files: Iterable[tuple[str, bytes]], limit: int) -> list[Spot]:
+    """The first `limit` hits in these paths and texts."""
+    hits = []
+    for path, text in files:
+        position, line, size = 0, 1, len(text)
+        while position < size and (match := matcher.find(text, position, size)) >= 0:
+            start, end = text.rfind(b"\n", 0, match) + 1, text.index(b"\n", match)
+            if start > position:
+                line += count(text, b"\n", position, start)
+            hit = Hit(path, line, shown_line(text, start, match, end))
+            hits.append((hit, text, start, end, 0))
+            if len(hits) >= limit:
+                return hits
+            position, line = end + 1, line + 1
+    return hits
 
 
 def shown_line(text: bytes, start: int, match: int, end: int) -> str:

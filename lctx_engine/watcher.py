@@ -2,7 +2,9 @@
 
 import contextlib
 import errno
-from collections.abc import Hashable
+import select
+from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Generic, TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
@@ -18,6 +20,10 @@ class Watcher(Generic[Key]):
             self._inotify = INotify(nonblocking=True)
         except (ImportError, AttributeError) as error:
             raise OSError(errno.ENOSYS, "This system has no inotify") from error
+        queue = select.poll()
+        queue.register(self._inotify, select.POLLIN)
+        self.has_events: Callable[[], object] = partial(queue.poll, 0)
+        self._moved = flags.MOVE_SELF | flags.MASK_ADD
         self._overflow = int(flags.Q_OVERFLOW)
         self._mask = (
             (flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE | flags.CREATE | flags.DELETE)
@@ -34,10 +40,10 @@ class Watcher(Generic[Key]):
     def close(self) -> None:
         self._inotify.close()
 
-    def add(self, path: str, key: Key) -> None:
+    def add(self, path: str, key: Key, moves_only: bool = False) -> None:
         """Watch what is at `path` now. What is gone or closed to us is left to its folder."""
         try:
-            watch = self._inotify.add_watch(path, self._mask)
+            watch = self._inotify.add_watch(path, self._moved if moves_only else self._mask)
         except (FileNotFoundError, NotADirectoryError, PermissionError):
             self.remove(key)
             return

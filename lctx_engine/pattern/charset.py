@@ -1,9 +1,9 @@
 """Sets of characters. The Unicode tables are costly, so they load only when text needs them."""
 
 import sys
-from array import array
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,7 +11,11 @@ Ranges = tuple[tuple[int, int], ...]
 ALL_ASCII = (1 << 128) - 1
 ALL_WIDE: Ranges = ((0x80, 0xD7FF), (0xE000, 0x10FFFF))
 _UPPER = ((1 << 26) - 1) << ord("A")
+PERL_CLASSES = {"d": r"\p{Nd}", "s": r"\p{White_Space}", "w": r"\w"}
 _LAST_CASED = 0x1F000
+SMALL_LETTERS = bytes(range(256)).lower()
+# The bytes with which a digit beyond ASCII can start in UTF-8.
+DIGIT_LEAD_BYTES = b"\xd9\xdb\xdf\xe0\xe1\xea\xef\xf0"
 # The only characters beyond ASCII that share their case with an ASCII letter.
 ASCII_TWINS = {"k": "\N{KELVIN SIGN}", "s": "\N{LATIN SMALL LETTER LONG S}"}
 
@@ -24,6 +28,13 @@ class CharSet(NamedTuple):
 
     def wide_ranges(self) -> Ranges:
         return self.wide() if callable(self.wide) else self.wide
+
+    def holds(self, code: int) -> bool:
+        if code < 0x80:
+            return bool(self.ascii >> code & 1)
+        ranges = self.wide_ranges()
+        after = bisect_right(ranges, (code + 1, 0))
+        return after > 0 and code <= ranges[after - 1][1]
 
     def ascii_codes(self) -> list[int]:
         codes, rest = [], self.ascii
@@ -39,7 +50,7 @@ class CharSet(NamedTuple):
             return _combine(self.wide_ranges(), other.wide_ranges(), keep)
 
         lazy = callable(self.wide) or callable(other.wide)
-        return CharSet(keep(self.ascii, other.ascii), wide if lazy else wide())
+        return CharSet(keep(self.ascii, other.ascii), cache(wide) if lazy else wide())
 
     def negated(self) -> "CharSet":
         return CharSet(ALL_ASCII, ALL_WIDE).combine(self, lambda every, these: every & ~these)
@@ -52,7 +63,7 @@ class CharSet(NamedTuple):
         twins = []
         for letter, twin in ASCII_TWINS.items():
             bit = 1 << ord(letter.upper())
-            if letters & bit or _holds(self.wide_ranges(), ord(twin)):
+            if letters & bit or self.holds(ord(twin)):
                 letters |= bit
                 twins.append((ord(twin), ord(twin)))
         wide = [*self.wide_ranges(), *twins]
@@ -77,7 +88,8 @@ def union(sets: list[CharSet]) -> CharSet:
     bits = 0
     for chars in sets:
         bits |= chars.ascii
-    return CharSet(bits, wide if any(callable(chars.wide) for chars in sets) else wide())
+    lazy = any(callable(chars.wide) for chars in sets)
+    return CharSet(bits, cache(wide) if lazy else wide())
 
 
 def from_pairs(pairs: str) -> CharSet:
@@ -85,7 +97,7 @@ def from_pairs(pairs: str) -> CharSet:
     return union([span(ord(pairs[at]), ord(pairs[at + 1])) for at in range(0, len(pairs), 2)])
 
 
-@cache
+@lru_cache(maxsize=256)
 def unicode_class(expression: str) -> CharSet:
     """The members of a class such as `\\p{Greek}`. Raises ValueError for an unknown name."""
     import regex
@@ -97,9 +109,17 @@ def unicode_class(expression: str) -> CharSet:
     return union([span(run.start(), run.end() - 1) for run in runs.finditer(_every_character())])
 
 
+def load_common_tables() -> None:
+    for expression in PERL_CLASSES.values():
+        unicode_class(expression)
+
+
 def _every_character() -> str:
-    codes = array("I", range(sys.maxunicode + 1)).tobytes()
-    return codes.decode(f"utf-32-{sys.byteorder[0]}e", "surrogatepass")
+    import numpy as np
+
+    codes = np.arange(sys.maxunicode + 1, dtype="<u4")
+    codes[0xD800:0xE000] = 0xFFFF  # surrogates decode slowly, and `span` drops them anyway
+    return codes.tobytes().decode("utf-32-le")
 
 
 @cache
@@ -113,10 +133,6 @@ def _case_orbits() -> dict[int, tuple[int, ...]]:
             if len(folded) == 1 and not folded.isascii():
                 group.add(ord(folded))
     return {code: tuple(group) for group in groups.values() for code in group}
-
-
-def _holds(ranges: Ranges, code: int) -> bool:
-    return any(low <= code <= high for low, high in ranges)
 
 
 def _merged(ranges: Iterable[tuple[int, int]]) -> Ranges:

@@ -49,11 +49,17 @@ TAGGED = Form(
 
 def render(node: Node, form: Form) -> str:
     if isinstance(node, Text):
-        return "".join(form.character.format(_escaped(char)) for char in node.text)
+        if form is TAGGED or not node.text.isalnum():
+            pieces = [_escaped(char) for char in node.text]
+        else:
+            pieces = [node.text]
+        piece_form = form.character.replace("{}", "(?i:{})") if node.caseless else form.character
+        return "".join(map(piece_form.format, pieces))
     if isinstance(node, CharSet):
         return form.character.format(_bracket(node.ascii, form.wide(node)))
     if isinstance(node, Look):
-        return form.looks.get(node.kind, "")
+        # Beside an ASCII word character, each Unicode boundary is an ASCII one too.
+        return form.looks.get(node.kind, r"\b" if node.word_side else "")
     if isinstance(node, Repeat):
         most = "" if node.most is None else node.most
         return f"(?:{render(node.item, form)}){{{node.least},{most}}}"
@@ -67,6 +73,7 @@ def _escaped(char: str) -> str:
 
 @lru_cache(maxsize=512)
 def _bracket(ascii_bits: int, wide: Ranges) -> str:
-    members = [_escaped(chr(code)) for code in CharSet(ascii_bits).ascii_codes()]
-    members += [f"\\x{{{low:x}}}-\\x{{{high:x}}}" for low, high in wide]
-    return f"[{''.join(members)}]" if members else _NOTHING
+    edges = CharSet(ascii_bits ^ ascii_bits << 1).ascii_codes()
+    ranges = [(low, stop - 1) for low, stop in zip(edges[::2], edges[1::2], strict=True)]
+    members = "".join(f"\\x{{{low:x}}}-\\x{{{high:x}}}" for low, high in (*ranges, *wide))
+    return f"[{members}]" if members else _NOTHING

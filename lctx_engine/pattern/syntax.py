@@ -6,24 +6,41 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from lctx_engine.pattern.charset import CharSet, from_pairs, span, unicode_class, union
+from lctx_engine.pattern.charset import (
+    ASCII_TWINS,
+    PERL_CLASSES,
+    CharSet,
+    from_pairs,
+    span,
+    unicode_class,
+    union,
+)
 from lctx_engine.results import EngineError
 
 MAX_PATTERN_CHARS = 100_000
 MAX_NESTING = 100
 MAX_REPEAT = 1000
+MAX_PROPERTIES = 100
 
 
 @dataclass(slots=True)
 class Text:
+    """A literal. One that is `caseless` is ASCII."""
+
     text: str
+    caseless: bool = False
 
 
 @dataclass(slots=True)
 class Look:
-    """An assertion: `^`, `$`, or a word boundary `b`, `B`, `start`, `end`, `start-half`, ..."""
+    """An assertion: `^`, `$`, or a word boundary `b`, `B`, `start`, `end`, `start-half`, ...
+
+    `word_side` is 1 for a boundary sure to have an ASCII word character after it, -1 for one
+    before it. It then just says that the other side is no word character.
+    """
 
     kind: str
+    word_side: int = 0
 
 
 @dataclass(slots=True)
@@ -48,10 +65,10 @@ Node = Text | CharSet | Look | Repeat | Concat | Either
 
 @dataclass(slots=True)
 class Parsed:
-    """A pattern's tree, the kinds of assertion in it, and whether its `\\b` is Unicode's."""
+    """A pattern's tree, the assertions in it, and whether its `\\b` is Unicode's."""
 
     tree: Node
-    looks: set[str]
+    looks: list[Look]
     unicode_words: bool
 
 
@@ -75,11 +92,11 @@ _POSIX = {
     }.items()
 }
 _PERL = {
-    "d": CharSet(_POSIX["digit"].ascii, lambda: unicode_class(r"\p{Nd}").wide_ranges()),
-    "s": CharSet(_POSIX["space"].ascii, lambda: unicode_class(r"\p{White_Space}").wide_ranges()),
-    "w": CharSet(_POSIX["word"].ascii, lambda: unicode_class(r"\w").wide_ranges()),
+    "d": CharSet(_POSIX["digit"].ascii, lambda: unicode_class(PERL_CLASSES["d"]).wide_ranges()),
+    "s": CharSet(_POSIX["space"].ascii, lambda: unicode_class(PERL_CLASSES["s"]).wide_ranges()),
+    "w": CharSet(_POSIX["word"].ascii, lambda: unicode_class(PERL_CLASSES["w"]).wide_ranges()),
 }
-WORD = _PERL["w"]
+WORD, DIGIT = _PERL["w"], _PERL["d"]
 _ANY = CharSet(0).negated()
 _LINE_ENDS = from_pairs("\n\n\r\r").ascii
 _CONTROLS = {"a": "\a", "f": "\f", "t": "\t", "n": "\n", "r": "\r", "v": "\v"}
@@ -100,6 +117,8 @@ _HEX = {
     letter: re.compile(rf"\{{([0-9a-fA-F]+)\}}|([0-9a-fA-F]{{{digits}}})")
     for letter, digits in (("x", 2), ("u", 4), ("U", 8))
 }
+# Plain characters, short of one that a repetition may follow.
+_RUN = re.compile(r"[A-Za-z0-9_ ,:;=<>/'\"@%&!~-]+(?![*+?{])")
 _BLANKS = re.compile(r"(?:\s|#[^\n]*)*")
 
 
@@ -121,13 +140,25 @@ def _caseless(char: str, unicode: bool) -> CharSet:
     return span(ord(char), ord(char)).caseless(unicode)
 
 
+def _is_word(node: Node | None, end: int) -> bool:
+    """Whether the first (0) or last (-1) character of each match is an ASCII word character."""
+    if isinstance(node, Text):
+        char = node.text[end]
+        has_twin = node.caseless and char.lower() in ASCII_TWINS
+        return char.isascii() and WORD.holds(ord(char)) and not has_twin
+    if isinstance(node, Repeat):
+        return node.least > 0 and _is_word(node.item, end)
+    return isinstance(node, CharSet) and not node.wide and not node.ascii & ~WORD.ascii
+
+
 class _Parser:
     def __init__(self, pattern: str) -> None:
         self.pattern = pattern
         self.at = 0
         self.flags = {"u"}
-        self.looks: set[str] = set()
+        self.looks: list[Look] = []
         self.word_modes: set[bool] = set()
+        self.properties = 0
 
     def error(self, cause: str) -> EngineError:
         return EngineError(f"Bad pattern at character {self.at}: {cause}.")
@@ -162,14 +193,22 @@ class _Parser:
     def sequence(self, depth: int) -> Node:
         items: list[Node] = []
         while self.peek() not in ("", "|", ")"):
-            item = self.atom(depth)
-            if item is None:
+            item: Node | None
+            if "x" not in self.flags and "u" in self.flags and (run := self.take(_RUN)):
+                item = Text(run[0], "i" in self.flags)
+            elif (item := self.atom(depth)) is None:
                 continue
-            item = self.repeated(item, depth)
-            if isinstance(item, Text) and items and isinstance(items[-1], Text):
-                items[-1] = Text(items[-1].text + item.text)
             else:
-                items.append(item)
+                item = self.repeated(item, depth)
+            last = items[-1] if items else None
+            if isinstance(item, Text) and isinstance(last, Text) and item.caseless == last.caseless:
+                last.text += item.text
+                continue
+            if isinstance(last, Look) and last.kind in ("b", "start") and _is_word(item, 0):
+                last.word_side = last.word_side or 1
+            if isinstance(item, Look) and item.kind in ("b", "end") and _is_word(last, -1):
+                item.word_side = -1
+            items.append(item)
         return items[0] if len(items) == 1 else Concat(items)
 
     def repeated(self, item: Node, depth: int) -> Node:
@@ -225,10 +264,10 @@ class _Parser:
         return Text(char)
 
     def look(self, kind: str) -> Look:
-        self.looks.add(kind)
+        self.looks.append(Look(kind))
         if kind not in "^$":
             self.word_modes.add("u" in self.flags)
-        return Look(kind)
+        return self.looks[-1]
 
     def within_line(self, chars: CharSet) -> CharSet:
         if chars.wide and "u" not in self.flags:
@@ -281,6 +320,9 @@ class _Parser:
         return char
 
     def property(self, negated: bool) -> CharSet:
+        self.properties += 1
+        if self.properties > MAX_PROPERTIES:
+            raise self.error(f"it has over {MAX_PROPERTIES} Unicode classes. Split it up")
         found = self.take(_PROPERTY)
         name = (found[1] or found[2]) if found else ""
         try:

@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from programs import need
 
+from lctx_engine import Engine, grams, index, segment
+
 FLAGS = "--crlf --hidden --no-require-git --no-ignore-parent --no-ignore-global --no-config"
 EVERY_HIT = 10**9
 
@@ -52,6 +54,20 @@ def places(engine, pattern, **options):
     return [(hit.path, hit.line) for hit in result.hits]
 
 
+def ready(root):
+    engine = Engine(root)
+    engine.wait_ready()
+    return engine
+
+
+def shrink_index(monkeypatch):
+    """Make a few lines of text fill many blocks and segments, and a few edits rebuild them."""
+    monkeypatch.setattr(segment, "BLOCK_BYTES", 1)
+    monkeypatch.setattr(index, "SEGMENT_BYTES", 60)
+    monkeypatch.setattr(index, "MAX_RECENT_FILES", 2)
+    monkeypatch.setattr(grams, "SATURATED_BYTES", 100)
+
+
 def write(root, files):
     for name, content in files.items():
         path = root / name
@@ -60,7 +76,23 @@ def write(root, files):
     return root
 
 
-WORDS = ["foo", "Foo", "bar", "ask", "ASK", "aſK", "οδός", "ΟΔΌΣ", "é", "ß", "日本", "42", "٣", "_"]
+WORDS = [
+    "foo",
+    "Foo",
+    "bar",
+    "ask",
+    "ASK",
+    "aſK",
+    "οδός",
+    "ΟΔΌΣ",
+    "é",
+    "ß",
+    "日本",
+    "42",
+    "٣",
+    "_",
+    "id",
+]
 _PIECES = [*WORDS, " ", " ", "\t", "\u00a0", "(", ".", "-", "—", "\x0c", "\n", "\n", "\r\n", "\r"]
 _ATOMS = [
     *WORDS,
@@ -96,6 +128,7 @@ _ATOMS = [
     ],
     " ",
 ]
+_ATOMS += [r"\bid\b", r"\bfoo\b", r"id\d", "oo[0-9]+", r"\d{2}", "sk"]
 _LOOKS = [r"^", r"$", r"\b", r"\b", r"\<", r"\>"]
 
 

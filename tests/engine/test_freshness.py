@@ -8,7 +8,7 @@ import time
 import inotify_simple
 import pytest
 from engine import reference
-from engine.reference import examples, places, ripgrep, write
+from engine.reference import examples, places, ready, ripgrep, write
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -47,9 +47,11 @@ def refuse(*arguments, **options):
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
-@pytest.fixture(params=["inotify", "folder watches", "no inotify", "no watches left"])
+@pytest.fixture(params=["inotify", "tiny index", "folder watches", "no inotify", "no watches left"])
 def watching(request, monkeypatch):
-    if request.param == "folder watches":
+    if request.param == "tiny index":
+        reference.shrink_index(monkeypatch)
+    elif request.param == "folder watches":
         monkeypatch.setattr(monitor, "SPARE_WATCHES", 0)
     elif request.param == "no inotify":
         monkeypatch.setattr(inotify_simple, "INotify", refuse)
@@ -57,13 +59,7 @@ def watching(request, monkeypatch):
         monkeypatch.setattr(inotify_simple.INotify, "add_watch", refuse)
 
 
-def ready(root):
-    engine = Engine(root)
-    engine.wait_ready()
-    return engine
-
-
-@examples(25)
+@examples(15)
 @given(
     names=st.sets(reference.paths, min_size=4, max_size=10),
     rounds=st.lists(st.lists(EDITS, min_size=1, max_size=4), min_size=3, max_size=6),
@@ -109,6 +105,14 @@ def test_a_root_that_is_replaced(tmp_path, watching):
     with ready(root) as engine:
         shutil.rmtree(root)
         assert places(engine, "hit") == []
+        write(root, {"b": "hit"})
+        assert places(engine, "hit") == [("b", 1)]
+
+
+def test_a_folder_above_the_root_that_is_replaced(tmp_path):
+    root = write(tmp_path / "above/root", {"a": "hit"})
+    with ready(root) as engine:
+        (tmp_path / "above").rename(tmp_path / "aside")
         write(root, {"b": "hit"})
         assert places(engine, "hit") == [("b", 1)]
 

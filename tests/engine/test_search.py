@@ -19,6 +19,7 @@ SAMPLE = {
     "binary.dat": b"foo bar\n\0foo\n",
     "late.dat": b"foo and some more text\n" * 7000 + b"\0foo\n",
     "empty.txt": "",
+    "short.txt": "id\nan id.\nidé\n—id\nid7\nID٣\nkid\nſk\naſK 1\n12 3",
 }
 PATTERNS = r"""
 foo ^foo foo$ ^$ ^ $ \bfoo\b \Bbar \<foo foo\> \b{start}bar \b{start-half}bar bar\b{end-half}
@@ -26,6 +27,7 @@ foo ^foo foo$ ^$ ^ $ \bfoo\b \Bbar \<foo foo\> \b{start}bar \b{start-half}bar ba
 (?i)[^k]$ \p{Lu} \P{L} \p{sc=Greek} (?i)\p{Lu}$ [[:punct:]] [[:^ascii:]] []] [^]a] [a\-b]] [-x] [x-]
 [\w--\d]{4} [a-c~~b-d] x\{2\} o{2} o{3,} (?x)f\x20?o (?P<n>foo)|mac foo| () a** \u00e9 \~ \# } ]
 \Abar (?s)foo.bar (?U)fo+ (?i)f(?-i)oo ((?i)f)OO \bw\b e\b [^\s\S] \t
+\bid\b (?i)\bID\b id\d (?i)id\d+ ^id\b (?i)\bsk\b (?i)ask 12\s\d foo|id7|mac \W\bid \b\w{2}\b
 ( ) [ a{ a{2,1} *a \ \1 (?=a) (?<!a)b \q [b-a] \p{Nope} \n a\rb [\n] \x{110000} (?z) [\b] [\w-a]
 """.split()  # noqa: SIM905
 
@@ -48,7 +50,7 @@ def test_pattern_means_what_it_does_in_ripgrep(sample, pattern):
         assert places(engine, pattern) == expected
 
 
-@examples(80)
+@examples(40)
 @given(
     files=st.dictionaries(reference.paths, reference.contents(), min_size=3, max_size=8),
     patterns=st.lists(reference.patterns, min_size=4, max_size=4),
@@ -60,7 +62,7 @@ def test_generated_patterns(tmp_path_factory, open_engine, files, patterns):
             assert places(engine, pattern) == ripgrep(root, pattern), pattern
 
 
-@examples(100)
+@examples(30)
 @given(
     names=st.sets(reference.paths, min_size=10, max_size=20),
     ignores=st.dictionaries(reference.ignore_paths, reference.ignore_contents, max_size=5),

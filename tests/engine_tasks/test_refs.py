@@ -96,7 +96,7 @@ def test_a_file_that_cannot_be_read_is_named(project, monkeypatch):
     made.engine.wait_ready()
     monkeypatch.setattr(resident, "read_text", refuse)
     made.write({"a.py": "go()\n"})
-    assert made.call("refs", symbol="go").endswith('[skipped 1 unreadable: "a.py"]')
+    assert made.call("refs", symbol="go").endswith('[skipped 1 unreadable or over 1 GiB: "a.py"]')
 
 
 def test_references_follow_writes(project):
