@@ -68,13 +68,13 @@ def add_subjects(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_timeout(parser: argparse.ArgumentParser) -> None:
+def add_timeout(parser: argparse.ArgumentParser, default: float = 60.0) -> None:
     parser.add_argument(
         "--timeout",
         type=seconds,
-        default=60.0,
+        default=default,
         metavar="SECONDS",
-        help="the wait for one reply, or for an index (default: 60)",
+        help=f"the wait for one reply, or for an index (default: {default:g})",
     )
 
 

@@ -1,6 +1,6 @@
 """Which files of a tree are searched: ripgrep's ignore rules, applied by a plain walk.
 
-The engine uses ripgrep's own walker. This one shares no code with it, so it can judge it.
+It shares no code with the engine's walk, so it can judge it.
 """
 
 import os

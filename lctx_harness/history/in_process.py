@@ -1,4 +1,4 @@
-"""The base class of the `time_` benchmarks: the only place where the harness imports the engine."""
+"""The base class of the `time_` benchmarks, which import the engine and call it directly."""
 
 import functools
 import importlib

@@ -6,6 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from stringzilla import contains
+
 from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.errors import UsageError
 from lctx_harness.measure.oracle import searched_text
@@ -90,7 +92,7 @@ def _present(corpus: Corpus, literals: list[str]) -> set[str]:
     found: set[str] = set()
     for path in corpus.files:
         data = (corpus.root / path).read_bytes()
-        found.update(literal.decode() for literal in wanted if literal in data)
+        found.update(literal.decode() for literal in wanted if contains(data, literal))
     return found
 
 

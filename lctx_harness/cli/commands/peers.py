@@ -1,0 +1,55 @@
+import argparse
+
+from lctx_harness.cli import options
+
+CORPORA = ("synthetic-2000", "synthetic-60000", "django", "ruff", "react")
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(
+        commands,
+        "peers",
+        "race the engine against ripgrep, csearch and lean-ctx, and judge its speed targets",
+        "lctx-bench peers --linux --json peers.json\nlctx-bench peers --corpus ./my-project",
+        _peers,
+    )
+    parser.add_argument(
+        "--corpus",
+        action="append",
+        metavar="C",
+        help=f"a built-in name or a folder; repeatable (default: {', '.join(CORPORA)})",
+    )
+    parser.add_argument(
+        "--linux", action="store_true", help="add the Linux source from Debian's linux-source"
+    )
+    parser.add_argument(
+        "--sampled",
+        type=options.count,
+        default=25,
+        metavar="N",
+        help="queries of each of 8 classes on a real corpus (default: 25)",
+    )
+    parser.add_argument(
+        "--iters",
+        type=options.count,
+        metavar="N",
+        help="timed calls a query on a synthetic corpus (default: ITERS, or 50)",
+    )
+    parser.add_argument(
+        "--all-indexes",
+        action="store_true",
+        help="time the first ctx_compose on corpora over 250 MB too; it takes minutes on Linux",
+    )
+    options.add_timeout(parser, 600)
+    options.add_json(parser)
+
+
+def _peers(args: argparse.Namespace) -> int:
+    settings = options.settings_of(args)
+
+    from lctx_harness.measure.peers import measure_peers
+    from lctx_harness.report.peers import render
+
+    corpora = dict.fromkeys([*(args.corpus or CORPORA), *["linux"] * args.linux])
+    record = measure_peers(list(corpora), args.sampled, settings, args.all_indexes)
+    return options.finish(record, render(record), args.json)
