@@ -1,4 +1,5 @@
 import argparse
+from contextlib import ExitStack
 from pathlib import Path
 
 from lctx_harness.cli import options
@@ -13,6 +14,13 @@ def register(commands: options.Commands) -> None:
         _eval,
     )
     options.add_subjects(parser)
+    parser.add_argument(
+        "--revision",
+        action="append",
+        default=[],
+        metavar="REV",
+        help="a git revision of this repository as a subject, built as asv builds it; repeatable",
+    )
     parser.add_argument(
         "--tasks",
         metavar="FILE",
@@ -46,13 +54,19 @@ def _eval(args: argparse.Namespace) -> int:
     from lctx_harness.subjects.subject import load_subjects
     from lctx_harness.verdict.acceptance import accept
 
-    subjects, tasks = load_subjects(args.subject or ["engine"]), load_tasks(args.tasks)
+    subjects = load_subjects(args.subject or ([] if args.revision else ["engine"]))
+    tasks = load_tasks(args.tasks)
     tasks, agent = tasks.only(args.task) if args.task else tasks, load_agent(args.agent)
     if args.baseline and args.json and args.json.resolve() == args.baseline.resolve():
         raise UsageError(f"--json {args.json} would overwrite the baseline. Name another file.")
     base = args.baseline and baseline.load_baseline(args.baseline, yardstick(tasks, agent.name))
 
-    record = evaluate(subjects, tasks, agent, repeats=args.repeats, timeout=args.timeout)
+    with ExitStack() as builds:
+        for revision in dict.fromkeys(args.revision):
+            from lctx_harness.history.build import built  # loads asv
+
+            subjects.append(builds.enter_context(built(revision, Path.cwd())))
+        record = evaluate(subjects, tasks, agent, repeats=args.repeats, timeout=args.timeout)
     code = options.finish(record, render(record), args.json)
     verdicts = set()
     if base:
