@@ -71,6 +71,8 @@ def render_acceptance(subject: str, acceptance: Acceptance) -> str:
         + ("; ".join(acceptance.reasons) or f"{after} tasks pass, against {before} before")
         + "."
     ]
+    if acceptance.lacks_evidence:
+        lines.append("No task passes on both sides, so no cost was compared.")
     for label, tasks in (
         ("Newly failed", acceptance.newly_failed),
         ("Not compared, since a side did not run them", acceptance.not_compared),

@@ -56,7 +56,14 @@ class Acceptance:
         """`rejected`, `accepted`, or `inconclusive` where a task could not be compared."""
         if self.reasons:
             return "rejected"
-        return "inconclusive" if self.not_compared or not self.tasks else "accepted"
+        return "inconclusive" if self.not_compared or self.lacks_evidence else "accepted"
+
+    @property
+    def lacks_evidence(self) -> bool:
+        """No more tasks pass, and none passes on both sides, so 0 would be compared with 0."""
+        before, after = self.passes
+        shared = any(base.passed and new.passed for base, new in self.tasks.values())
+        return after == before and not shared
 
     def _totals(self, figure: str) -> tuple[float, float]:
         both = [(base, new) for base, new in self.tasks.values() if base.passed and new.passed]

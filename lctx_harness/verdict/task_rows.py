@@ -32,8 +32,8 @@ def task_rows(base: Sequence[Row], new: Sequence[Row], allow: Allow, all_needed:
     outcome = "worse" if after < before else "better" if after > before else "same"
     passed: Row = {"base": before, "new": after, "newly_failed": acceptance.newly_failed}
     rows.append(gate.new_row("tasks_passed", query="tasks", outcome=outcome, **passed))
-    if not (before or after):
-        reason = "Neither side passes any task, so their cost is unknown. See `lctx-bench eval`."
+    if acceptance.lacks_evidence:
+        reason = "No task passes on both sides, so their cost is unknown. See `lctx-bench eval`."
         return [*rows, gate.new_row("tasks", status="skipped", reason=reason)]
     for figure in ("calls", "billed_tokens"):
         totals = [[round(total)] for total in getattr(acceptance, figure)]
