@@ -142,7 +142,7 @@ def _attempt(server: _Server, agent: Agent, task: Task, rubric: Rubric) -> Row:
     try:
         tools = server.toolbox()
     except (SubjectFailure, Unavailable) as error:
-        return _unmeasured("skipped" if isinstance(error, Unavailable) else "failed", str(error))
+        return _unmeasured("failed", str(error))
     figures: dict[str, Any] = {}
     try:
         agent.work(task.question, tools, figures)

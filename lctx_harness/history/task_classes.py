@@ -74,7 +74,7 @@ class Total(_Evaluated):
 
     @tracked("tasks", "Failed tasks")
     def track_failed_tasks(self, record: Record) -> int:
-        return sum(not row["passed"] for row in record.rows)
+        return len(record.rows) - int(_sum(record.rows, "passed"))
 
 
 class EachTask(_Evaluated):
@@ -94,7 +94,7 @@ class EachTask(_Evaluated):
 
     @tracked("tasks", "A task failed")
     def track_failed(self, record: Record, task: str) -> int:
-        return sum(not row["passed"] for row in _rows(record, task))
+        return 1 - int(_sum(_rows(record, task), "passed"))
 
 
 def _rows(record: Record, task: str | None = None) -> list[Row]:

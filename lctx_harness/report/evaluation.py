@@ -1,6 +1,6 @@
 """An eval record as Markdown: its tables, its difference from a baseline, its transcripts."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import mean
 
@@ -26,9 +26,22 @@ def render(record: Record) -> str:
         _totals(record),
         _ranking(record),
         _usage(record),
+        _error_replies(record),
         _shortfalls(record),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _error_replies(record: Record) -> str:
+    """A tool that always errs leaves the agent to its others, and the figures look ordinary."""
+    errors = Counter(
+        f"{row['subject']}'s {turn['tool']}"
+        for row in record.rows
+        for turn in row.get("transcript", ())
+        if turn["error"]
+    )
+    named = ", ".join(f"{count} from {tool}" for tool, count in errors.items())
+    return escape(f"Error replies, counted as calls: {named}.") if errors else ""
 
 
 def render_baseline(record: Record) -> str:
