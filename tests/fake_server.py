@@ -96,7 +96,7 @@ def be_untidy():
         assert "error" in answers["sampling/unknown"]
     if "write" in FAULTS:
         Path(".state").mkdir(exist_ok=True)
-        Path(".state/log").write_text("x")
+        Path(".state/log").write_text("needle")
         Path.home().joinpath("dropping").write_text("x")
 
 
@@ -138,6 +138,8 @@ if "stubborn" in FAULTS:
         print(os.getpid(), *children, daemon, file=pids)
 if "environment" in FAULTS:
     Path(FAULTS["environment"]).write_text(json.dumps(dict(os.environ)))
+if "warm" in FAULTS and os.path.exists(".state"):
+    sys.exit("found the state of an earlier process")
 snapshot = read_tree()
 for line in sys.stdin:
     request = json.loads(line)

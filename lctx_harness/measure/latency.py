@@ -153,8 +153,10 @@ def checked_sides(
         for walk in walks
     ]
     with ExitStack() as stack:
+        # A copy of their own: an index or a cache that they store would warm the timed servers.
+        own_root = stack.enter_context(corpus.copy())
         checkers = [
-            stack.enter_context(Resident(subject, root, settings.timeout, walk, parity=True))
+            stack.enter_context(Resident(subject, own_root, settings.timeout, walk, parity=True))
             for walk in walks
         ]
         for trials in zip(*(side.trials for side in sides), strict=True):

@@ -59,9 +59,13 @@ class _Examiner:
 
     def _try(self, case: Case) -> tuple[str, str | None]:
         with scratch_folder() as scratch:
-            root = scratch / "corpus"
+            # The oracle has a twin of the tree, since a server may write into its own.
+            root, twin = scratch / "corpus", scratch / "twin" / "corpus"
             try:
                 case.build(root)
+                case.build(twin)
+                if case.change:
+                    case.change(twin)
             except (OSError, Unavailable) as error:
                 return "untried", f"this machine cannot set the case up: {error}"
             try:
@@ -72,9 +76,9 @@ class _Examiner:
                     reply = parity.search_after_change(session, case.pattern, _MAX_RESULTS)
             except SubjectFailure as failure:
                 return "broken", str(failure)
-            return self._judge(case, reply)
+            return self._judge(case, reply, oracle.scan(twin, case.pattern))
 
-    def _judge(self, case: Case, reply: Reply) -> tuple[str, str | None]:
+    def _judge(self, case: Case, reply: Reply, expected: set[oracle.Hit]) -> tuple[str, str | None]:
         search = self._subject.search
         notice = _notice(search, reply)
         if case is CONTROL:
@@ -85,7 +89,6 @@ class _Examiner:
             refused = announced or case.group == "patterns"
             return "limit" if refused else "broken", f"an error reply: {reply.excerpt()}"
         hits = frozenset((line.path, line.line) for line in reply.lines(search))
-        expected = oracle.scan(reply.root, case.pattern)
         agreement = parity.against_oracle(parity.Answer(hits, reply), expected)
         if agreement.jaccard == 1:
             return "right", None

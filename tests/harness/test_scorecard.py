@@ -53,3 +53,7 @@ def test_a_refused_pattern_is_a_limit_and_a_crash_is_not(fake_subject):
 
 def test_a_reply_of_only_what_changed_is_not_held_against_lean_ctx():
     assert outcomes("lean-ctx", "an edit", "a renamed file") == ["right"] * 3
+
+
+def test_what_a_server_writes_is_not_expected_of_it(fake_subject):
+    assert outcomes(fake_subject("write")) == ["right"]

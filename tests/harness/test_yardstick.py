@@ -126,3 +126,7 @@ def test_a_huge_hit_set_is_compared_whole_in_parts(run_small, fake_subject, monk
     more = SCOPE + "exact = true"
     assert run_small(fake_subject(more=more)).by_query["common"]["lines_compared"] == 620
     assert_no_number(run_small(fake_subject("lose=src/module_13", more=more)).by_query["common"])
+
+
+def test_a_timed_server_finds_nothing_that_the_checked_one_stored(run_small, fake_subject):
+    assert run_small(fake_subject("write", "warm")).code == 0
