@@ -62,10 +62,12 @@ def default_name() -> str:
 
 
 def identity(name: str) -> str:
-    """Changes whenever a built-in corpus or its queries do, and costs no download."""
+    """Changes whenever a corpus or its queries do, and costs no download."""
     if name in entries():
         return entries()[name].model_dump_json(exclude={"about"}, exclude_none=True)
-    return f"{name} {synthetic.VERSION} {synthetic.QUERIES}"
+    if name.startswith("synthetic-"):
+        return f"{name} {synthetic.VERSION} {synthetic.QUERIES}"
+    return open_corpus(name).digest  # a folder or a branch moves under one name
 
 
 def open_corpus(name: str) -> Corpus:

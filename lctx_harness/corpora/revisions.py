@@ -49,5 +49,8 @@ def export(repository: Path, commit: str, folder: str, target: Path, scratch: Pa
     file = scratch / "tree.tar"
     same_everywhere = ["-c", "core.autocrlf=false", "-c", "core.eol=lf"]
     command = ["git", *same_everywhere, "archive", f"--output={file}", commit, folder or "."]
-    output_of(command, f"read commit {commit[:12]}", cwd=repository)
+    purpose = f"read commit {commit[:12]}"
+    # From a subfolder, git would archive that folder alone.
+    to_top = output_of(["git", "rev-parse", "--show-cdup"], purpose, cwd=repository).strip()
+    output_of(command, purpose, cwd=repository / to_top)
     unpack(file, target, folder, top_levels=0)

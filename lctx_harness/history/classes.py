@@ -137,7 +137,7 @@ class Sampled(_Resident):
             (folder / "queries.json").write_text(json.dumps({q.name: q.patterns for q in drawn}))
 
         folder = cached(
-            f"corpora/queries-{corpus.digest[:12]}-{self.per_class}-{sampling.VERSION}", draw
+            f"corpora/queries-{self.per_class}-{sampling.VERSION}-{corpus.digest[:12]}", draw
         )
         kept = json.loads((folder / "queries.json").read_text())
         return [Query(name, tuple(patterns), first_call=True) for name, patterns in kept.items()]

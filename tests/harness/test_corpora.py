@@ -12,6 +12,11 @@ from lctx_harness.measure.oracle import expected_hits
 from lctx_harness.measure.sampling import CLASSES, sample_classes
 
 
+def git(folder, *arguments):
+    who = ["-c", "user.name=t", "-c", "user.email=t@example.invalid"]
+    return subprocess.check_output(["git", *who, *arguments], cwd=folder, text=True).strip()
+
+
 def test_the_synthetic_tree_is_the_methods():
     corpus = open_corpus("synthetic-2000")
     common, rare, negative = expected_hits(corpus, [q.patterns[0] for q in corpus.queries]).values()
@@ -63,14 +68,10 @@ def test_unpacking_stays_inside_the_target(tmp_path):
 
 
 def test_self_is_the_first_commit_of_phase_1(tmp_path):
-    def git(*arguments):
-        who = ["-c", "user.name=t", "-c", "user.email=t@example.invalid"]
-        return subprocess.check_output(["git", *who, *arguments], cwd=tmp_path, text=True).strip()
-
-    git("init", "-q")
+    git(tmp_path, "init", "-q")
     for phase in (0, 11, 1, 1):
-        git("commit", "-q", "--allow-empty", "-m", f"Step\n\nPhase: {phase}")
-    assert revisions.first_commit_of_phase(tmp_path, 1) == git("rev-parse", "HEAD~1")
+        git(tmp_path, "commit", "-q", "--allow-empty", "-m", f"Step\n\nPhase: {phase}")
+    assert revisions.first_commit_of_phase(tmp_path, 1) == git(tmp_path, "rev-parse", "HEAD~1")
 
 
 def test_a_corpus_out_of_reach_is_skipped_with_the_reason(bench, tmp_path, monkeypatch):
@@ -79,3 +80,17 @@ def test_a_corpus_out_of_reach_is_skipped_with_the_reason(bench, tmp_path, monke
     done = bench("run", "--corpus", "lean-ctx")
     assert done.code == 0 and {row["status"] for row in done.rows} == {"skipped"}
     assert "Set LEAN_CTX_REPO" in done.out
+
+
+def test_a_revision_is_the_whole_tree_and_its_identity_follows_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("LCTX_BENCH_CACHE", str(tmp_path / "cache"))
+    (tmp_path / "repo" / "sub").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "repo" / "sub")
+    git(tmp_path / "repo", "init", "-q")
+    identities = set()
+    for name in ("top.py", "sub/a.py"):
+        (tmp_path / "repo" / name).write_text("x")
+        git(tmp_path / "repo", "add", ".")
+        git(tmp_path / "repo", "commit", "-qm", name)
+        identities.add(catalogue.identity("git:HEAD"))
+    assert open_corpus("git:HEAD").files == ("sub/a.py", "top.py") and len(identities) == 2
