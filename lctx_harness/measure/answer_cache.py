@@ -24,7 +24,7 @@ _PROVEN = (
 )
 
 
-Finding = Literal["none", "inconclusive"]
+Finding = Literal["not found", "inconclusive"]
 
 
 class CachedAnswers(SubjectFailure):
@@ -62,7 +62,7 @@ def _experiment(session: Session, pattern: str, max_results: int) -> Finding:
             time.sleep(pause)
             seen = hits_in(session, session.search(word, max_results))
             if hit not in hits_in(session, search_after_change(session, pattern, max_results)):
-                return "none"
+                return "not found"
             if (path, len(lines) + 1) in seen:
                 raise CachedAnswers(_PROVEN.format(path=path, line=line))
         return "inconclusive"

@@ -11,6 +11,7 @@ from lctx_harness.corpora.catalogue import open_corpus
 from lctx_harness.corpora.corpus import Corpus
 from lctx_harness.errors import SubjectFailure, Unavailable
 from lctx_harness.measure import answer_cache
+from lctx_harness.measure.parity import IN_MOST_LINES
 from lctx_harness.measure.peers_edits import time_edits
 from lctx_harness.measure.peers_race import Ask, Contender, Race, over_mcp, without_figures
 from lctx_harness.measure.peers_tools import Asked, Csearch, Ripgrep
@@ -82,9 +83,10 @@ def _measure_corpus(
         engine = stack.enter_context(
             Session(load_subject("engine"), root, timeout=settings.timeout)
         )
+        over_mcp(engine, "index")(IN_MOST_LINES, 1)  # an index that gave up has no build time
         judge = Ripgrep(root, settings.timeout)
         contenders = [
-            Contender("engine", over_mcp(engine), resident=True, exact=True),
+            Contender("engine", over_mcp(engine, "index"), resident=True, exact=True),
             Contender("ping", lambda *_: Asked(engine.ping_ms(), frozenset()), True, floor=True),
             Contender("ripgrep", judge.ask),
         ]
@@ -119,7 +121,9 @@ def _measure_corpus(
 def _other_paths(stack: ExitStack, root: Path, settings: Settings) -> list[Contender]:
     walk = Session(load_subject("engine"), root, walk=True, timeout=settings.timeout)
     return [
-        Contender("engine walk", over_mcp(stack.enter_context(walk)), resident=True, exact=True),
+        Contender(
+            "engine walk", over_mcp(stack.enter_context(walk), "walk"), resident=True, exact=True
+        ),
         Contender("ripgrep -j1", Ripgrep(root, settings.timeout, ("-j1",)).ask),
         Contender("index in process", _in_process(stack, root, True), resident=True, exact=True),
         Contender("walk in process", _in_process(stack, root, False), resident=True, exact=True),

@@ -37,10 +37,15 @@ class Contender:
     floor: bool = False
 
 
-def over_mcp(session: Session) -> Ask:
+def over_mcp(session: Session, path: str = "") -> Ask:
+    """`path` is the one that must serve each reply, where the server says which did."""
+
     def ask(pattern: str, limit: int) -> Asked:
         reply = session.search(pattern, limit)
-        return Asked(reply.elapsed_ms, hits_in(session, reply))
+        hits = hits_in(session, reply)
+        if path and (served_by := reply.meta.get("served_by")) != path:
+            raise SubjectFailure(f"'{pattern}' was served by the {served_by}, not the {path}")
+        return Asked(reply.elapsed_ms, hits)
 
     return ask
 

@@ -30,7 +30,7 @@ def test_lean_ctx_really_searches_on_both_paths(run_small):
     assert done.code == 0, done.out
     assert {row["jaccard"] for row in done.rows} == {1}
     assert done.rows[0]["lines_compared"] > 500  # past its cap, so scopes were asked
-    assert [server["answer_cache"] for server in done.servers] == ["none", "none"]
+    assert [server["answer_cache"] for server in done.servers] == ["not found"] * 2
 
 
 def test_lean_ctx_left_alone_is_caught_answering_from_its_cache(run_small, tmp_path):

@@ -23,7 +23,7 @@ def test_an_honest_server_is_measured(run_small, fake_subject):
     assert all(row["jaccard"] == 1 and len(row["samples_ms"]) == 3 for row in done.rows)
     assert done.by_query["negative"]["tokens"] == 1
     (server,) = done.servers
-    assert (server["instruction_tokens"], server["answer_cache"]) == (3, "none")
+    assert (server["instruction_tokens"], server["answer_cache"]) == (3, "not found")
     assert server["startup_ms"] > 0 and server["peak_memory_mb"] > 1 and server["build_ms"] is None
 
 
