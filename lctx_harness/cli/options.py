@@ -8,8 +8,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from lctx_harness.errors import UsageError
-
 if TYPE_CHECKING:
     from lctx_harness.measure.workload import Settings, Workload
     from lctx_harness.records import Record
@@ -113,13 +111,9 @@ def add_workload(parser: argparse.ArgumentParser) -> None:
 
 
 def settings_of(args: argparse.Namespace) -> "Settings":
-    from lctx_harness.measure.workload import Settings
+    from lctx_harness.measure.workload import Settings, default_iters
 
-    try:
-        iters = args.iters or count(os.environ.get("ITERS") or str(Settings.iters))
-    except argparse.ArgumentTypeError as error:
-        raise UsageError(f"ITERS: {error}. Mend it, or unset it.") from None
-    return Settings(iters=iters, timeout=args.timeout)
+    return Settings(iters=args.iters or default_iters(), timeout=args.timeout)
 
 
 def workload_of(args: argparse.Namespace) -> "Workload":

@@ -13,12 +13,9 @@ from asv.repo import get_repo
 
 from lctx_harness.errors import UsageError
 from lctx_harness.history import git, guard
-from lctx_harness.history.git import UnknownRevision
 from lctx_harness.history.project import Project
 from lctx_harness.subjects.subject import Subject
 from lctx_harness.terminal import note
-
-__all__ = ["BuildFailed", "UnknownRevision", "built"]
 
 
 class BuildFailed(UsageError):

@@ -8,10 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from lctx_harness.errors import UsageError
 from lctx_harness.history import guard
 from lctx_harness.history.target import BUILD_VARIABLE, VARIABLE, Target
-from lctx_harness.measure.workload import METHOD_VERSION, Settings
+from lctx_harness.measure.workload import METHOD_VERSION, Settings, default_iters
 from lctx_harness.subjects.subject import Subject
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -41,10 +40,7 @@ def check_engine(folder: Path) -> None:
 
 
 def settings() -> Settings:
-    iters = os.environ.get("ITERS") or str(Settings.iters)
-    if not (iters.isascii() and iters.isdecimal() and int(iters) > 0):
-        raise UsageError(f"ITERS is '{iters}'. Set it to a number of calls, or unset it.")
-    return Settings(iters=int(iters))
+    return Settings(iters=default_iters())
 
 
 def version(*workload: object) -> str:

@@ -1,5 +1,7 @@
 """What a run asks, and how."""
 
+import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +43,13 @@ class Workload:
         if self.sampled:
             chosen += sample_classes(corpus, self.sampled)
         return chosen or corpus.queries or sample_three(corpus)
+
+
+def default_iters() -> int:
+    iters = os.environ.get("ITERS") or str(Settings.iters)
+    if not (re.fullmatch("[0-9]{1,5}", iters) and int(iters)):
+        raise UsageError(f"ITERS is '{iters}'. Set it to a number of calls, or unset it.")
+    return int(iters)
 
 
 def read_queries(path: Path) -> list[str]:

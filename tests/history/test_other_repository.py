@@ -9,6 +9,7 @@ import pytest
 
 from lctx_harness.errors import UsageError
 from lctx_harness.history import build
+from lctx_harness.history.git import UnknownRevision
 from lctx_harness.history.target import Target
 
 TOKENS = "search.Synthetic2000.track_tokens"
@@ -113,7 +114,7 @@ def test_two_builds_are_alive_at_once_and_leave_nothing(server):
 
 @pytest.mark.parametrize(
     ("revision", "error", "message"),
-    [("v4", build.BuildFailed, "no compiler"), ("v9", build.UnknownRevision, "v9")],
+    [("v4", build.BuildFailed, "no compiler"), ("v9", UnknownRevision, "v9")],
 )
 def test_a_build_that_cannot_be_made(server, revision, error, message):
     with pytest.raises(error, match=message), build.built(revision, server.path):

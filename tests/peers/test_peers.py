@@ -12,7 +12,8 @@ from lctx_harness.measure.peers_race import Contender, Race, figures
 from lctx_harness.measure.peers_tools import Asked, Ripgrep
 from lctx_harness.measure.workload import Settings
 from lctx_harness.records import Record
-from lctx_harness.report.peers import render, targets
+from lctx_harness.report.peers import render
+from lctx_harness.verdict.speed_targets import targets
 
 
 @pytest.fixture

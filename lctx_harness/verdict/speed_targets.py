@@ -1,0 +1,119 @@
+"""The engine's speed targets, each judged as a ratio within one `peers` record."""
+
+import operator
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from lctx_harness.records import Record, Row
+
+_SMALL, _LARGE = "synthetic-2000", "synthetic-60000"
+_QUERIES = ("common", "rare", "negative")
+_EDITS = "after an edit"
+_BOUNDS = {"at least": operator.ge, "at most": operator.le, "over": operator.gt}
+
+
+class Target(NamedTuple):
+    work: str
+    figure: float | None
+    bound: str
+    limit: float
+    unit: str = "x"
+
+    @property
+    def verdict(self) -> str:
+        if self.figure is None:
+            return "not measured"
+        return "met" if _BOUNDS[self.bound](self.figure, self.limit) else "missed"
+
+
+def targets(record: Record) -> Iterator[Target]:
+    """The targets that the record's corpora bear on. A failed row leaves its own unmeasured."""
+    corpora = corpora_of(record)
+    if _SMALL in corpora:
+        yield from _method_targets(record)
+    for corpus in (name for name in corpora if name in ("django", "ruff")):
+        for peer, percentile, limit in (
+            ("ripgrep", 50, 200),
+            ("csearch", 50, 10),
+            ("ripgrep", 95, 50),
+        ):
+            ratio = _ratio(record, corpus, None, peer, "engine", percentile)
+            yield Target(f"{corpus}, p{percentile}: {peer} / engine", ratio, "at least", limit)
+    for corpus in corpora:
+        ratios = {
+            q: _ratio(record, corpus, q, "ripgrep", "engine") for q in _queries(record, corpus)
+        }
+        worst = min(ratios, key=lambda query: ratios[query] or 0, default="all")
+        work = f"{corpus}, p50 of the closest class ({worst}): ripgrep / engine"
+        yield Target(work, ratios.get(worst), "over", 1)
+    for query in _QUERIES if _SMALL in corpora and _LARGE in corpora else ():
+        large, small = (
+            _row(record, name, query, "engine").get("p50_ms") for name in (_LARGE, _SMALL)
+        )
+        yield Target(f"{_LARGE} / {_SMALL}, {query}", _over(large, small), "at most", 2)
+    if "linux" in corpora:
+        ours, theirs = _server(record, "linux", "engine"), _server(record, "linux", "csearch")
+        build = _over(ours.get("build_ms"), theirs.get("build_ms"))
+        yield Target("linux, build: engine / cindex", build, "at most", 1)
+        memory = _over(ours.get("peak_memory_mb"), ours.get("text_mb"))
+        yield Target("linux: peak memory / text", memory, "at most", 1.5)
+    if "django" in corpora:
+        edits = _row(record, "django", _EDITS, "engine")
+        yield Target(
+            "django, p99 of a search after an edit", edits.get("p99_ms"), "at most", 10, " ms"
+        )
+        yield Target("django, stale answers in 1,000", edits.get("stale"), "at most", 0, "")
+
+
+def _method_targets(record: Record) -> Iterator[Target]:
+    for above, below, bound, limits in (
+        ("lean-ctx", "engine", "at least", dict.fromkeys(_QUERIES, 100)),
+        ("engine", "ping", "at most", {"rare": 2, "negative": 2}),
+        ("walk in process", "index in process", "over", {"rare": 293, "negative": 1000}),
+        ("engine walk", "ripgrep -j1", "at most", dict.fromkeys(_QUERIES, 2)),
+    ):
+        for query, limit in limits.items():
+            ratio = _ratio(record, _SMALL, query, above, below)
+            yield Target(f"{_SMALL}, {query}: {above} / {below}", ratio, bound, limit)
+
+
+def _ratio(
+    record: Record, corpus: str, query: str | None, above: str, below: str, percentile: int = 50
+) -> float | None:
+    """Over the patterns that both sides answered rightly, of one query or of all."""
+    samples: tuple[list[float], list[float]] = ([], [])
+    for name in [query] if query else _queries(record, corpus):
+        rows = [_row(record, corpus, name, subject) for subject in (above, below)]
+        if any(row.get("status") == "failed" for row in rows):
+            return None
+        shared = set(rows[0].get("patterns", ())) & set(rows[1].get("patterns", ()))
+        for kept, row in zip(samples, rows, strict=True) if shared else ():
+            timed = zip(row["patterns"], row["samples_ms"], strict=True)
+            kept += [sample for pattern, sample in timed if pattern in shared]
+    if not samples[0]:
+        return None
+    return float(np.percentile(samples[0], percentile) / np.percentile(samples[1], percentile))
+
+
+def _over(above: float | None, below: float | None) -> float | None:
+    return above / below if above and below else None
+
+
+def corpora_of(record: Record) -> list[str]:
+    return list(dict.fromkeys(row["corpus"] for row in record.rows))
+
+
+def _queries(record: Record, corpus: str) -> list[str]:
+    names = dict.fromkeys(row["query"] for row in record.rows if row["corpus"] == corpus)
+    return [name for name in names if name not in (_EDITS, "all")]
+
+
+def _row(record: Record, corpus: str, query: str, subject: str) -> Row:
+    key = (corpus, query, subject)
+    return next((r for r in record.rows if (r["corpus"], r["query"], r["subject"]) == key), {})
+
+
+def _server(record: Record, corpus: str, subject: str) -> Row:
+    return next((s for s in record.servers if (s["corpus"], s["subject"]) == (corpus, subject)), {})
