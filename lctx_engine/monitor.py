@@ -5,9 +5,9 @@ when asked therefore sees every finished write, which a watcher thread cannot pr
 inotify, or after it lost events, the tree is walked and compared by `stat`.
 """
 
-import contextlib
 import os
 import stat
+import sys
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -39,6 +39,14 @@ class Stamp(NamedTuple):
     state: int | None
 
 
+def _announce_polling(cause: OSError) -> None:
+    print(
+        f"lctx-engine: inotify cannot watch the tree ({cause.strerror or cause}), so each search "
+        "checks every file for changes. On Linux, raise fs.inotify.max_user_watches.",
+        file=sys.stderr,
+    )
+
+
 class Monitor:
     def __init__(self, tree: Tree, watch: bool, checkpoint: Callable[[], None]) -> None:
         """`checkpoint` is called for each folder, and may raise to abandon the monitor."""
@@ -51,8 +59,10 @@ class Monitor:
         self._linked: set[int] = set()
         self._watcher: Watcher[tuple[str, str]] | None = None
         if watch:
-            with contextlib.suppress(OSError):
+            try:
                 self._watcher = Watcher()
+            except OSError as error:
+                _announce_polling(error)
 
     def close(self) -> None:
         """Give up the watches. From here on, changes are found by `stat`."""
@@ -214,7 +224,8 @@ class Monitor:
         if self._watcher is not None:
             try:
                 self._watcher.add(target, (role, path), moves_only=role == _ABOVE)
-            except OSError:
+            except OSError as error:
+                _announce_polling(error)
                 self.close()
 
     def _status(self, path: str) -> os.stat_result | None:

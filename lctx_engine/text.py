@@ -36,12 +36,14 @@ def read_text(path: str) -> bytes | None:
         os.close(descriptor)
     if not data:
         return data
+    peeked = data[:3]  # ripgrep looks for a byte order mark first, and that read is a buffer too
     if data[0] >= 0xEF:
         if data.startswith(_UTF16_MARKS):
+            peeked = b""
             data = data.decode("utf-16", "replace").encode()
         data = data.removeprefix(b"\xef\xbb\xbf")
     if 0 in data:
-        data = _before_binary(data)
+        data = _before_binary(data, peeked)
         if not data:
             return None
     if 13 in data:
@@ -49,9 +51,10 @@ def read_text(path: str) -> bytes | None:
     return data if not data or data[-1] == 10 else data + b"\n"
 
 
-def _before_binary(data: bytes) -> bytes:
+def _before_binary(data: bytes, peeked: bytes) -> bytes:
     """The whole lines in the buffers before the first that holds a NUL, where ripgrep stops."""
-    first_nul, searched, capacity = data.index(0), 0, BUFFER_BYTES
+    first_nul, capacity = data.index(0), BUFFER_BYTES
+    searched = 0 if 0 in peeked else peeked.rfind(b"\n") + 1
     while searched + capacity <= first_nul:
         last_newline = data.rfind(b"\n", searched, searched + capacity)
         if last_newline < 0:

@@ -137,7 +137,8 @@ def contents(draw):
     text = "".join(draw(st.lists(st.sampled_from(_PIECES), max_size=30)))
     encoding = draw(st.sampled_from(["utf-8"] * 5 + ["utf-8-sig", "utf-16", "latin-1", "ascii"]))
     binary = draw(st.integers(0, 15)) == 15
-    return ("\0" * binary + text).encode(encoding, "ignore")
+    place = draw(st.integers(0, len(text)))
+    return (text[:place] + "\0" * binary + text[place:]).encode(encoding, "ignore")
 
 
 def _grow(inner):
