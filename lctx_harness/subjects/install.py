@@ -32,7 +32,7 @@ def installed(subject: Subject) -> Subject:
         return unpinned.placed(program=Path(shutil.which(own) or own).absolute())
     here = subject.places.get("here", "")
     source = plan.pypi or plan.npm or [plan.command, here]
-    pin = repr((source, subject.version, sys.version_info[:2], sys.base_prefix))
+    pin = repr((source, *plan.also, subject.version, sys.version_info[:2], sys.base_prefix))
     label = re.sub(r"[^\w.-]", "_", f"{plan.pypi or plan.npm or subject.name}-{subject.version}")
     folder = cached(
         f"subjects/{label}-{hashlib.sha256(pin.encode()).hexdigest()[:8]}",
@@ -58,8 +58,8 @@ def _install(subject: Subject, plan: Install, folder: Path) -> None:
     elif plan.npm:
         spec = f"{plan.npm}@{subject.version}"
         quiet = ["--no-audit", "--no-fund", "--loglevel=error"]
-        output_of(["npm", "install", *quiet, "--prefix", folder, "--", spec], purpose)
+        output_of(["npm", "install", *quiet, "--prefix", folder, "--", spec, *plan.also], purpose)
     else:
         output_of([sys.executable, "-m", "virtualenv", "--quiet", folder], purpose)
         pip: list[str | Path] = [folder / "bin" / "python", "-m", "pip", "install", "--quiet"]
-        output_of([*pip, "--", f"{plan.pypi}=={subject.version}"], purpose)
+        output_of([*pip, "--", f"{plan.pypi}=={subject.version}", *plan.also], purpose)

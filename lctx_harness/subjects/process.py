@@ -57,7 +57,7 @@ class ServerProcess:
         if program is None:
             raise SubjectFailure(
                 f"'{command[0]}' is not a program on PATH. Install it, or mend the subject's "
-                "`command`: {here} is the subject file's folder."
+                "`command`: each word is an item of its own, and {here} is the file's folder."
             )
         self._mark = watchdog.new_mark()
         self._wrapped = isolate and can_isolate()

@@ -16,6 +16,9 @@ _NUMBERED = re.compile(r"(\d{1,12}):")
 _AFTER_PATH = re.compile(r":(\d{1,12})(?:[: ]|$)")
 _LOOKS_LIKE_A_PATH = re.compile(r"[^\s\[(]*(?:/[^\s/]+|\.[A-Za-z]\w*)")
 _LONGEST_PATH = 4096
+_JSON_START = re.compile(r"[{\[]")
+_DECODER = json.JSONDecoder()
+_FALSE_STARTS = 50  # each may read to the end of the text
 
 
 class Line(NamedTuple):
@@ -59,12 +62,18 @@ class Reply:
         return [Line(file, line + shift, text) for file, line, text in found]
 
     def _documents(self) -> list[Any]:
-        for pieces in ([self.text], self.text.split("\n")):
-            try:
-                return [json.loads(piece) for piece in pieces if piece.strip()]
-            except (ValueError, RecursionError):
-                continue
-        return [self.structured]
+        return list(_json_in(self.text)) or [self.structured]
+
+
+def _json_in(text: str) -> Iterator[Any]:
+    """The JSON objects and arrays in a text that may also hold sentences."""
+    position, false_starts = 0, 0
+    while false_starts < _FALSE_STARTS and (start := _JSON_START.search(text, position)):
+        try:
+            document, position = _DECODER.raw_decode(text, start.start())
+            yield document
+        except (ValueError, RecursionError):
+            position, false_starts = start.end(), false_starts + 1
 
 
 def describe_format(tool: Tool) -> str:
@@ -113,6 +122,8 @@ class _Reader:
                     yield from self.from_json(
                         inner, keys, self._relative(key) if keyed_by_file else path
                     )
+                elif isinstance(inner, str) and f'"{keys.line}"' in inner:  # JSON in a string
+                    yield from self.from_json(list(_json_in(inner)), keys, path)
         elif isinstance(node, list):
             for inner in node:
                 yield from self.from_json(inner, keys, path)

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import logging
+import os
 import re
 import sys
 import time
@@ -170,6 +171,13 @@ class Session:
         program, *arguments = fill(command, self._places)
         if "/" in program:
             program = str(Path(subject.places.get("here", "."), program))
+        here = Path(subject.places.get("here", self.root))
+        for word in arguments:
+            if os.path.isfile(here / word) and not os.path.exists(self.root / word):
+                raise SubjectFailure(
+                    f"the server starts inside the corpus, where there is no '{word}'. "
+                    f'In `command`, write "{{here}}/{word}".'
+                )
         self.process = ServerProcess([program, *arguments], self.root, env, subject.isolate)
         self._cleanup.callback(self.process.stop)
 

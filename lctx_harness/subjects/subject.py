@@ -164,6 +164,7 @@ class Ready(Table):
 class Install(Table):
     pypi: str | None = None
     npm: str | None = None
+    also: list[str] = []
     command: Command | None = None
     program: str | None = None
     program_env: str | None = None

@@ -125,3 +125,8 @@ def test_nothing_outlives_an_interrupted_run(fake_subject, tmp_path, ending):
     if ending != signal.SIGKILL:
         assert run.returncode == 130 and "Traceback" not in said
         assert not list(scratch.iterdir())
+
+
+def test_a_script_beside_the_subject_file_gets_a_hint(run_small, fake_subject, tmp_path):
+    (tmp_path / "server.py").touch()
+    assert 'write "{here}/server.py"' in run_small(fake_subject("server.py")).out

@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 from lctx_harness.measure.tokens import count_tokens
 from lctx_harness.subjects.replies import Reply
-from lctx_harness.subjects.subject import Tool
+from lctx_harness.subjects.subject import JsonHits, Tool
 
 FILES = ["a.py", "d/a.py", "d/b c.py", "x:1 y.py", "Makefile"]
 
@@ -35,3 +37,21 @@ def test_the_default_forms(tmp_path, text, scope, wanted):
 def test_tokens_are_o200k_base_and_special_ones_are_plain_text():
     assert count_tokens("hello world") == 2
     assert count_tokens("<|endoftext|>") == 7
+
+
+HITS = [{"path": "a.py", "line": 3, "text": '{"path": "d/a.py", "line": 9}'}]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"results": HITS}),
+        json.dumps({"a.py": [{"line": "3"}]}),
+        f"Found 1 [capped]:\n{json.dumps(HITS, indent=1)}\nDone.",
+        json.dumps({"content": [{"text": f"The first one:\n{json.dumps(HITS)}"}]}),
+    ],
+)
+def test_json_wherever_it_lies_but_not_in_a_hits_own_text(tmp_path, text):
+    (tmp_path / "a.py").touch()
+    reply = Reply(text, None, {}, False, 1.0, "{}", tmp_path)
+    assert [line[:2] for line in reply.lines(Tool(tool="t", json=JsonHits()))] == [("a.py", 3)]
