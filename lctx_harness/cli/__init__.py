@@ -14,7 +14,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from lctx_harness.cli import commands
+from lctx_harness.cli import commands, options
 from lctx_harness.errors import SubjectFailure, UsageError, suggest
 from lctx_harness.terminal import note
 
@@ -35,6 +35,14 @@ class _Parser(argparse.ArgumentParser):
         )
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version  # too slow to import for every --help
+
+        print(f"lctx-bench {version('lctx-bench')}")
+        parser.exit()
+
+
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = _Parser(
         prog="lctx-bench",
@@ -42,6 +50,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         epilog=_EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     choices = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}").register(choices)
@@ -51,6 +60,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         flags = re.findall(r"--[a-z-]+", command.format_usage())
         hint = suggest(unknown[0], flags) if flags else ""
         command.error(f"unknown argument '{unknown[0]}'. {hint}".strip())
+    options.check_outputs(args)
     return args
 
 

@@ -8,12 +8,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from lctx_harness.errors import UsageError
+
 if TYPE_CHECKING:
     from lctx_harness.measure.workload import Settings, Workload
     from lctx_harness.records import Record
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 MAX_ITERS = 100_000
+_OUTPUTS = ("json", "html", "markdown")
+_MAY_NAME_A_FILE = ("subject", "tasks", "base", "new")
 
 
 def add_command(
@@ -55,6 +59,22 @@ def output_file(text: str) -> Path:
 
     check_writable(Path(text))
     return Path(text)
+
+
+def check_outputs(args: argparse.Namespace) -> None:
+    """No output may replace a file that the same command names for another purpose."""
+    named = [
+        (name, each)
+        for name, value in vars(args).items()
+        for each in (value if isinstance(value, list) else [value])
+        if isinstance(each, Path) or (name in _MAY_NAME_A_FILE and each)
+    ]
+    for output, path in ((name, path) for name, path in named if name in _OUTPUTS):
+        for name, other in named:
+            if name != output and os.path.realpath(other) == os.path.realpath(path):
+                raise UsageError(
+                    f"--{output} {path} would overwrite the {name} file. Name another file."
+                )
 
 
 def add_subjects(parser: argparse.ArgumentParser) -> None:

@@ -104,7 +104,7 @@ def init(
     option = "" if config == CONFIG else f" --config {config}"
     lines += [
         "  lctx-bench history    # compares the tags",
-        f"  asv run{option}    # measures HEAD",
+        f"  asv run{option}    # measures HEAD; asv is installed beside lctx-bench's Python",
     ]
     if not (workflow or (top / WORKFLOW).exists()):
         lines.append("  lctx-bench init --workflow    # adds a GitHub Actions gate and site")

@@ -37,6 +37,9 @@ def test_help_has_an_example_and_loads_nothing_heavy(command):
         ("run --timeout nan", "number of seconds"),
         ("run --query (", "not a regular expression"),
         ("run --json .", "it is a folder"),
+        ("run --subject s.toml --json ./s.toml", "would overwrite the subject file"),
+        ("gate a.toml engine --markdown a.toml", "would overwrite the base file"),
+        ("report r.json --html r.json", "would overwrite the records file"),
         ("report missing.json", "Cannot read the record"),
     ],
 )

@@ -49,7 +49,6 @@ def _eval(args: argparse.Namespace) -> int:
     from lctx_harness.agent.evaluation import evaluate
     from lctx_harness.agent.tasks import load_tasks
     from lctx_harness.agent.yardstick import yardstick
-    from lctx_harness.errors import UsageError
     from lctx_harness.report.evaluation import render, render_acceptance
     from lctx_harness.subjects.subject import load_subjects
     from lctx_harness.verdict.acceptance import accept
@@ -57,8 +56,6 @@ def _eval(args: argparse.Namespace) -> int:
     subjects = load_subjects(args.subject or ([] if args.revision else ["engine"]))
     tasks = load_tasks(args.tasks)
     tasks, agent = tasks.only(args.task) if args.task else tasks, load_agent(args.agent)
-    if args.baseline and args.json and args.json.resolve() == args.baseline.resolve():
-        raise UsageError(f"--json {args.json} would overwrite the baseline. Name another file.")
     base = args.baseline and baseline.load_baseline(args.baseline, yardstick(tasks, agent.name))
 
     with ExitStack() as builds:

@@ -29,8 +29,6 @@ def _report(args: argparse.Namespace) -> int:
     from lctx_harness.storage import write_atomically
     from lctx_harness.terminal import note
 
-    if args.html and args.html.resolve() in [path.resolve() for path in args.records]:
-        raise UsageError(f"--html {args.html} would overwrite a record. Name another file.")
     records, texts = [Record.load(path) for path in args.records], []
     by_call = args.transcripts or args.task
     if by_call and not any(record.kind == "eval" for record in records):
