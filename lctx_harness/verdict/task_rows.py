@@ -18,7 +18,7 @@ def task_rows(base: Sequence[Row], new: Sequence[Row], allow: Allow, all_needed:
     rows = list(_failed(base, new))
     skipped = {row["task"]: row for row in (*base, *new) if row["status"] == "skipped"}
     missing: dict[tuple[str, str], int] = {}
-    for task in acceptance.not_compared:
+    for task in dict.fromkeys([*skipped, *acceptance.not_compared]):
         row = skipped.get(task, {"corpus": "", "reason": "one side did not attempt them"})
         missing[row["corpus"], row["reason"]] = missing.get((row["corpus"], row["reason"]), 0) + 1
     for (corpus, reason), count in missing.items():
