@@ -1,18 +1,17 @@
 """Latency and reply tokens of resident servers that take turns on the same queries."""
 
 import gc
-import itertools
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from lctx_harness.corpora.catalogue import open_corpus
 from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.errors import SubjectFailure, Unavailable
 from lctx_harness.measure import answer_cache
 from lctx_harness.measure.oracle import Hit, expected_hits
 from lctx_harness.measure.parity import IN_MOST_LINES
+from lctx_harness.measure.schedule import over_corpora, turns
 from lctx_harness.measure.tokens import count_tokens, schema_tokens
 from lctx_harness.measure.trial import Trial, check_parity, empty_row
 from lctx_harness.measure.workload import METHOD_VERSION, Settings, Workload
@@ -21,8 +20,6 @@ from lctx_harness.subjects.install import installed
 from lctx_harness.subjects.resident import Resident
 from lctx_harness.subjects.subject import Subject
 from lctx_harness.terminal import Progress
-
-_CALLS_A_TURN = 10
 
 
 @dataclass
@@ -45,27 +42,18 @@ class Side:
 
 
 def measure_workload(subjects: Sequence[Subject], workload: Workload, settings: Settings) -> Record:
-    """Measure each corpus in turn. Ctrl-C keeps the finished ones, and marks the record."""
-    record = _new_record(settings, {})
-    corpora = []
-    for name in workload.corpora:
-        try:
-            corpora.append(open_corpus(name))
-        except Unavailable as missing:
-            for subject in subjects:
-                labels = workload.patterns or ("common", "rare", "negative")
-                record.rows += _unmeasured(subject, name, labels, "skipped", str(missing))
-    try:
-        for corpus in corpora:
-            part = measure(subjects, corpus, workload.queries_for(corpus), settings)
-            record.rows += part.rows
-            record.servers += part.servers
-            record.provenance["corpora"] |= part.provenance["corpora"]
-    except KeyboardInterrupt:
-        if not record.rows:
-            raise
-        record.provenance["interrupted"] = True
-    return record
+    def skipped(corpus: str, reason: str) -> list[Row]:
+        labels = workload.patterns or ("common", "rare", "negative")
+        return [
+            row for each in subjects for row in _unmeasured(each, corpus, labels, "skipped", reason)
+        ]
+
+    return over_corpora(
+        _new_record(settings, {}),
+        workload.corpora,
+        lambda corpus: measure(subjects, corpus, workload.queries_for(corpus), settings),
+        skipped,
+    )
 
 
 @contextmanager
@@ -165,14 +153,10 @@ def checked_sides(
 
 
 def _take_turns(paths: list[tuple[Trial, Resident]]) -> None:
-    """Drift in the machine's speed falls on all sides alike, and none always goes first."""
-    calls = paths[0][0].calls() if paths else []
-    for turn, start in enumerate(range(0, len(calls), _CALLS_A_TURN)):
-        first = turn % len(paths)
-        for trial, resident in itertools.chain(paths[first:], paths[:first]):
-            if trial.failure is None:
-                with trial.catching():
-                    trial.time(resident.session(), calls[start : start + _CALLS_A_TURN])
+    for (trial, resident), calls in turns(paths, paths[0][0].calls() if paths else []):
+        if trial.failure is None:
+            with trial.catching():
+                trial.time(resident.session(), calls)
 
 
 def finish_side(

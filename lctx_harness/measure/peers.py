@@ -7,7 +7,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from lctx_harness.corpora.catalogue import open_corpus
 from lctx_harness.corpora.corpus import Corpus
 from lctx_harness.errors import SubjectFailure, Unavailable
 from lctx_harness.measure import answer_cache
@@ -16,6 +15,7 @@ from lctx_harness.measure.peers_edits import time_edits
 from lctx_harness.measure.peers_race import Ask, Contender, Race, over_mcp, without_figures
 from lctx_harness.measure.peers_tools import Asked, Csearch, Ripgrep
 from lctx_harness.measure.sampling import sample_classes
+from lctx_harness.measure.schedule import over_corpora
 from lctx_harness.measure.workload import METHOD_VERSION, Settings
 from lctx_harness.programs import output_of
 from lctx_harness.records import Record, Row, provenance
@@ -33,30 +33,21 @@ _FIRST_TASK = "where is the configuration loaded"
 def measure_peers(
     names: Sequence[str], sampled: int, settings: Settings, all_indexes: bool = False
 ) -> Record:
-    """Measure each corpus in turn. Ctrl-C keeps the finished ones, and marks the record."""
     ripgrep = output_of(["rg", "--version"], "run ripgrep, which judges every answer").split()[1]
     described = {**asdict(settings), "sampled": sampled, "method": METHOD_VERSION}
     record = Record("peers", provenance=provenance(described, {}))
     record.provenance["versions"]["ripgrep"] = ripgrep
-    corpora = []
-    for name in names:
-        try:
-            corpora.append(open_corpus(name))
-        except Unavailable as missing:
-            record.rows.append(without_figures("engine", name, "all", "skipped", str(missing)))
-    try:
-        for corpus in corpora:
-            part = Record("peers")
-            with _noting(part, "engine", corpus):
-                _measure_corpus(part, corpus, sampled, settings, all_indexes)
-            record.rows += part.rows
-            record.servers += part.servers
-            record.provenance["corpora"][corpus.name] = corpus.digest
-    except KeyboardInterrupt:
-        if not record.rows:
-            raise
-        record.provenance["interrupted"] = True
-    return record
+
+    def measure(corpus: Corpus) -> Record:
+        part = Record("peers")
+        with _noting(part, "engine", corpus):
+            _measure_corpus(part, corpus, sampled, settings, all_indexes)
+        return part
+
+    def skipped(corpus: str, reason: str) -> list[Row]:
+        return [without_figures("engine", corpus, "all", "skipped", reason)]
+
+    return over_corpora(record, names, measure, skipped)
 
 
 @contextmanager

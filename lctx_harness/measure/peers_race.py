@@ -10,13 +10,13 @@ from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure.oracle import Hit
 from lctx_harness.measure.parity import hits_in
 from lctx_harness.measure.peers_tools import Asked, Ripgrep
+from lctx_harness.measure.schedule import turns
 from lctx_harness.measure.workload import Settings
 from lctx_harness.records import Row
 from lctx_harness.subjects.session import Session
 
 # Up to here a hit set is compared whole; a larger one, on the files that timed answers named.
 WHOLE_SET = 5000
-_CALLS_A_TURN = 10
 _WARM_UP = "warm_up_only"
 
 Ask = Callable[[str, int], Asked]
@@ -76,11 +76,9 @@ class Race:
         self._compared = 0
 
     def time(self) -> None:
-        for turn, start in enumerate(range(0, len(self._calls), _CALLS_A_TURN)):
-            first = turn % len(self._contenders)
-            for each in (*self._contenders[first:], *self._contenders[:first]):
-                if each.name not in self._failures:
-                    self._take_turn(each, self._calls[start : start + _CALLS_A_TURN])
+        for contender, patterns in turns(self._contenders, self._calls):
+            if contender.name not in self._failures:
+                self._take_turn(contender, patterns)
 
     def _take_turn(self, contender: Contender, patterns: list[str]) -> None:
         try:
