@@ -47,4 +47,7 @@ def test_a_total_is_never_made_from_fewer_tasks():
     with pytest.raises(SubjectFailure, match="b: why"):
         task_classes.Total().track_calls(failed)
     assert task_classes.EachTask().track_calls(skipped, "a") == 2
-    assert task_classes.Total().track_failed_tasks(failed) == 1
+    with pytest.raises(SubjectFailure, match="b: why"):
+        task_classes.Total().track_failed_tasks(failed)
+    wrong = Record("eval", [good, good | {"task": "b", "passed": False}])
+    assert task_classes.Total().track_failed_tasks(wrong) == 1
