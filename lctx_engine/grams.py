@@ -3,7 +3,8 @@
 A gram is a few bytes read as a number, and its row is that number modulo a prime. Most grams are
 four bytes in a row, with small letters. The marks of `plan.ShortWord` and `plan.BeforeDigit` serve
 patterns that have no four bytes. One row lets a tenth of the blocks through by chance, and a text
-has few marks, so each sets several rows.
+has few marks, so each sets several rows. A block with one of `charset.ASCII_TWINS` sets a row kept
+for that, and also the grams that it would have with ASCII letters in their place.
 
 Trigrams have no rows. They took a third of the build, and visiting the blocks that one row lets
 through costs about as much as scanning all the text for three bytes.
@@ -11,22 +12,24 @@ through costs about as much as scanning all the text for three bytes.
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import pairwise
 from struct import Struct
 
 import numpy as np
 import stringzilla
 from numpy.typing import NDArray
 
-from lctx_engine.pattern.charset import ASCII_TWINS, DIGIT_LEAD_BYTES, SMALL_LETTERS
-from lctx_engine.pattern.plan import AllOf, BeforeDigit, Plan, ShortWord
+from lctx_engine.pattern.charset import DIGIT_LEAD_BYTES, SMALL_LETTERS, without_twins
+from lctx_engine.pattern.plan import AllOf, BeforeDigit, OrTwin, Plan, ShortWord
 from lctx_engine.pattern.syntax import WORD
 
 ROWS = 8192
 # A block this long sets nearly every row anyway.
 SATURATED_BYTES = 1 << 20
 _PRIME = 8171
+_TWIN_ROW = -1  # past the modulus, so no gram has it
+_SPARE_ROWS = ROWS - _PRIME
 _MAX_PROBE_BYTES = 64
-_TWINS = [twin.encode() for twin in ASCII_TWINS.values()]
 _MARK_FACTORS = (3, 59, 101, 127)  # small enough for the products to fit 32 bits
 _BEFORE_DIGIT = 1 << 24
 # Kinds of byte, in an order that lets one comparison tell several apart.
@@ -43,8 +46,8 @@ def _kind(byte: int) -> int:
 
 _KINDS = bytes(map(_kind, range(256)))
 
-# A plan in grams: every gram is there, and one probe of each choice passes.
-Probe = tuple[Sequence[int], Sequence[Sequence["Probe"]]]
+# A plan in grams: every gram is there, and one probe of each choice passes. None asks for a twin.
+Probe = tuple[Sequence[int], Sequence[Sequence["Probe | None"]]]
 
 
 def probe_for(plan: Plan) -> Probe:
@@ -57,6 +60,8 @@ def probe_for(plan: Plan) -> Probe:
         else:
             mark = int.from_bytes(plan.pair, "little") + _BEFORE_DIGIT
         return [mark * factor for factor in _MARK_FACTORS], ()
+    if isinstance(plan, OrTwin):
+        return (), [[probe_for(plan.plan), None]]
     parts = list(map(probe_for, plan.parts))
     if not isinstance(plan, AllOf):
         return (), [parts]
@@ -75,16 +80,17 @@ def _quads(size: int) -> Callable[[bytes], tuple[int, ...]]:
     return Struct("<" + layout).unpack
 
 
-def passing(probe: Probe, matrix: list[int], columns: int) -> int:
+def passing(probe: Probe, matrix: Sequence[int], columns: int) -> int:
     """Those of `columns` that pass. Each row of `matrix` is an integer with a bit a column."""
+    modulus = len(matrix) - _SPARE_ROWS
     for gram in probe[0]:
-        columns &= matrix[gram % _PRIME]
+        columns &= matrix[gram % modulus]
         if not columns:
             return 0
     for choice in probe[1]:
         either = 0
         for option in choice:
-            either |= passing(option, matrix, columns)
+            either |= passing(option, matrix, columns) if option else matrix[_TWIN_ROW] & columns
         columns = either
     return columns
 
@@ -103,19 +109,31 @@ def mark_rows(text: bytes, edges: list[int], table: NDArray[np.bool_]) -> None:
             mark_rows(text, edges[at : at + 2], table[at:])
         return
     chunk = text[base : edges[-1]] + b"\n\n"
-    starts = np.arange(0, ROWS * (len(edges) - 1), ROWS, dtype=np.uint32)
+    rows = table.shape[1]
+    starts = np.arange(0, rows * (len(edges) - 1), rows, dtype=np.uint32)
     firsts = np.repeat(starts, np.diff(edges))  # for each gram, the first cell of its block
     small = stringzilla.translate(chunk, SMALL_LETTERS)
-    quads = np.ndarray(len(firsts), "<u4", small, 0, (1,)).copy()
+    quads = _quads_in(small)
     places, marks = _marks(chunk, quads)
-    cells = table.reshape(-1)
-    _set(cells, np.array(_MARK_FACTORS, np.uint32)[:, None] * marks, firsts[places])
-    _set(cells, quads, firsts)
-    if not chunk.isascii():
-        for twin in _TWINS:
-            if stringzilla.contains(chunk, twin):
-                for row, start, stop in zip(table, edges, edges[1:], strict=False):
-                    row |= text.find(twin, start, stop) >= 0
+    _set(table, np.array(_MARK_FACTORS, np.uint32)[:, None] * marks, firsts[places])
+    _set(table, quads, firsts)
+    if not chunk.isascii() and without_twins(small) is not small:
+        for at, (start, stop) in enumerate(pairwise(edges)):
+            block = small[start - 1 - base : stop + 2 - base]
+            if (folded := without_twins(block)) is not block:
+                table[at, _TWIN_ROW] = True
+                _set(table[at:], _quads_in(folded), 0)
+
+
+def _quads_in(text: bytes) -> NDArray[np.uint32]:
+    return np.ndarray(len(text) - 3, "<u4", text, 0, (1,)).copy()
+
+
+def own_matrix(text: bytes, start: int, stop: int) -> bytes:
+    """A matrix for one long block alone, with about a row for each of its bytes."""
+    table = np.zeros((1, (stop - start | 1) + _SPARE_ROWS), np.bool_)
+    mark_rows(text, [start, stop], table)
+    return table.tobytes()
 
 
 def _marks(chunk: bytes, quads: NDArray[np.uint32]) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
@@ -131,9 +149,12 @@ def _marks(chunk: bytes, quads: NDArray[np.uint32]) -> tuple[NDArray[np.intp], N
     return np.concatenate([short, digits]), marks.astype(np.uint32)
 
 
-def _set(cells: NDArray[np.bool_], grams: NDArray[np.uint32], firsts: NDArray[np.uint32]) -> None:
-    whole = grams // _PRIME  # numpy has SIMD for this, and not for %
-    whole *= _PRIME
+def _set(
+    table: NDArray[np.bool_], grams: NDArray[np.uint32], firsts: NDArray[np.uint32] | int
+) -> None:
+    modulus = table.shape[1] - _SPARE_ROWS
+    whole = grams // modulus  # numpy has SIMD for this, and not for %
+    whole *= modulus
     grams -= whole
     grams += firsts
-    cells[grams.astype(np.intp).ravel()] = True
+    table.reshape(-1)[grams.astype(np.intp).ravel()] = True

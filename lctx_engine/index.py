@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from heapq import merge
 
-from lctx_engine.grams import passing, probe_for
+from lctx_engine.grams import probe_for
 from lctx_engine.pattern.matcher import Matcher
 from lctx_engine.recent import RecentFiles
 from lctx_engine.results import Spot
@@ -63,13 +63,9 @@ class GramIndex:
         probe = probe_for(matcher.plan)
         hits: list[Spot] = []
         for segment in self._segments:
-            blocks = passing(probe, segment.matrix, segment.every_block)
-            if blocks and scope:
-                blocks &= segment.blocks_under(scope)
-            if blocks:
-                segment.search(matcher, blocks, wanted, hits, limit)
-                if len(hits) >= limit:
-                    break
+            segment.search(matcher, probe, scope, wanted, hits, limit)
+            if len(hits) >= limit:
+                break
         if self._recent.texts:
             texts = self._recent.candidates(probe)
             if more := search_texts(

@@ -4,17 +4,20 @@ The files' texts are joined in path order and cut, at line ends, into blocks of 
 block may hold several files or part of one. The matrix has a row for each n-gram hash (see
 `grams`). A row is a Python integer with a bit for each block, the first block highest: on rows of
 a kilobyte or less, `&` costs a fifth of a numpy call.
+
+A minified line sets nearly every row, so that each search would read it. Its block gets a second,
+wider matrix of its own.
 """
 
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 from stringzilla import count
 
-from lctx_engine.grams import ROWS, mark_rows
+from lctx_engine.grams import ROWS, SATURATED_BYTES, Probe, mark_rows, own_matrix, passing
 from lctx_engine.pattern.matcher import Matcher
 from lctx_engine.results import Hit, Spot
 from lctx_engine.text import MAX_HIT_BYTES, shown_line
@@ -23,6 +26,7 @@ from lctx_engine.tree import path_order
 BLOCK_BYTES = 4096
 _BLOCKS_A_STEP = 32  # a multiple of 8, and few enough for the work to stay in the CPU's cache
 _LONGEST_RUN = 64
+_LONG_BLOCK_BYTES = 32 << 10
 _new = tuple.__new__  # twice as quick as a named tuple's own constructor
 
 
@@ -36,8 +40,14 @@ class Segment:
         self._files = array("q", accumulate((len(text) for _, text in files), initial=1))
         self._cut_blocks()
         self._blocks = len(self._edges) - 1
-        self.every_block = (1 << self._blocks) - 1
-        self.matrix = self._build_matrix()
+        self._every_block = (1 << self._blocks) - 1
+        self._matrix = self._build_matrix()
+        self._own_matrices = {
+            self._blocks - block: own_matrix(self._text, start, stop)
+            for block, (start, stop) in enumerate(pairwise(self._edges))
+            if _LONG_BLOCK_BYTES < stop - start < SATURATED_BYTES
+        }
+        self._long_blocks = sum(1 << top - 1 for top in self._own_matrices)
 
     def text(self, number: int) -> bytes:
         return self._text[self._files[number] : self._files[number + 1]]
@@ -45,7 +55,7 @@ class Segment:
     def size(self, number: int) -> int:
         return self._files[number + 1] - self._files[number]
 
-    def blocks_under(self, scope: str) -> int:
+    def _blocks_under(self, scope: str) -> int:
         """The blocks that hold text of a file, or of the files in a folder."""
         key = path_order(scope)
         first = bisect_left(self.paths, key, key=path_order)
@@ -59,12 +69,24 @@ class Segment:
     def search(
         self,
         matcher: Matcher,
-        blocks: int,
+        probe: Probe,
+        scope: str,
         wanted: Callable[[str], bool] | None,
         hits: list[Spot],
         limit: int,
     ) -> None:
-        """Add the hits in these blocks to `hits`, until it holds `limit`."""
+        """Add the hits in the `wanted` files under `scope` to `hits`, until it holds `limit`."""
+        blocks = passing(probe, self._matrix, self._every_block)
+        if blocks and scope:
+            blocks &= self._blocks_under(scope)
+        long = blocks & self._long_blocks
+        while long:
+            top = long.bit_length()
+            long ^= 1 << top - 1
+            if not passing(probe, self._own_matrices[top], 1):
+                blocks ^= 1 << top - 1
+        if not blocks:
+            return
         text, edges, files, find = self._text, self._edges, self._files, matcher.find
         position = file_start = file_end = counted = line = 0
         path = ""

@@ -7,6 +7,8 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from stringzilla import contains
+
 Ranges = tuple[tuple[int, int], ...]
 ALL_ASCII = (1 << 128) - 1
 ALL_WIDE: Ranges = ((0x80, 0xD7FF), (0xE000, 0x10FFFF))
@@ -18,6 +20,15 @@ SMALL_LETTERS = bytes(range(256)).lower()
 DIGIT_LEAD_BYTES = b"\xd9\xdb\xdf\xe0\xe1\xea\xef\xf0"
 # The only characters beyond ASCII that share their case with an ASCII letter.
 ASCII_TWINS = {"k": "\N{KELVIN SIGN}", "s": "\N{LATIN SMALL LETTER LONG S}"}
+_TWIN_PAIRS = [(twin.encode(), letter.encode()) for letter, twin in ASCII_TWINS.items()]
+
+
+def without_twins(text: bytes) -> bytes:
+    """The text with a small ASCII letter for each twin; the same object if it has none."""
+    for twin, letter in _TWIN_PAIRS:
+        if contains(text, twin):
+            text = text.replace(twin, letter)
+    return text
 
 
 class CharSet(NamedTuple):

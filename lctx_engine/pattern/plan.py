@@ -27,6 +27,13 @@ class BeforeDigit:
 
 
 @dataclass(frozen=True, slots=True)
+class OrTwin:
+    """The plan holds, or the text has one of `charset.ASCII_TWINS`."""
+
+    plan: "Plan"
+
+
+@dataclass(frozen=True, slots=True)
 class AllOf:
     parts: tuple["Plan", ...]
 
@@ -38,9 +45,9 @@ class AnyOf:
 
 # A condition on text with its ASCII letters made small; a literal stands for "holds these bytes".
 # A plan that passes text without a match wastes time. One that fails text with a match loses a
-# hit, which is never allowed: in doubt, plan EVERYTHING. Plans leave out `charset.ASCII_TWINS`,
-# so text that holds one of them must pass every plan.
-Plan = bytes | ShortWord | BeforeDigit | AllOf | AnyOf
+# hit, which is never allowed: in doubt, plan EVERYTHING. `plan_for` leaves out the twins, so
+# its plan needs `OrTwin` around it.
+Plan = bytes | ShortWord | BeforeDigit | OrTwin | AllOf | AnyOf
 EVERYTHING = AllOf(())
 
 # Every string that a node can match, or None where there are too many.

@@ -63,6 +63,7 @@ def ready(root):
 def shrink_index(monkeypatch):
     """Make a few lines of text fill many blocks and segments, and a few edits rebuild them."""
     monkeypatch.setattr(segment, "BLOCK_BYTES", 1)
+    monkeypatch.setattr(segment, "_LONG_BLOCK_BYTES", 12)
     monkeypatch.setattr(index, "SEGMENT_BYTES", 60)
     monkeypatch.setattr(index, "MAX_RECENT_FILES", 2)
     monkeypatch.setattr(grams, "SATURATED_BYTES", 100)
