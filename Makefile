@@ -28,6 +28,7 @@ setup: .venv/.installed
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "lctx-bench needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -r requirements.txt --editable .
+	$(BIN)/python -m compileall -q lctx_harness benchmarks
 	@touch $@
 
 .venv/.dev: .venv/.installed

@@ -56,7 +56,8 @@ class _Resident:
         )
 
     def measure(self) -> Record:
-        from lctx_harness.measure.latency import measure  # asv forks for each point: stay small
+        with suite.loading():  # not above: asv forks for each point, so that process stays small
+            from lctx_harness.measure.latency import measure
 
         if corpus_pin(self.corpus) is None:
             return Record("run")

@@ -1,10 +1,12 @@
 """What every benchmark needs in asv's process: the subject under test, a version, a unit."""
 
+import gc
 import hashlib
 import json
 import os
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -32,6 +34,20 @@ def subject() -> Subject:
     if measured.is_engine:
         check_engine(guard.engine_folder(env_dir / "bin" / "python"))
     return measured.built(env_dir)
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """For the imports of a `setup_cache`, which asv runs in a new process each time.
+
+    Collecting garbage among the MCP SDK's many objects took about 0.5 s of each.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def check_engine(folder: Path) -> None:

@@ -37,7 +37,8 @@ class _Evaluated:
         return suite.version(yardstick(tasks), pins)
 
     def setup_cache(self) -> Record:
-        from lctx_harness.agent.evaluation import evaluate  # asv forks for each point: stay small
+        with suite.loading():  # not above: asv forks for each point, so that process stays small
+            from lctx_harness.agent.evaluation import evaluate
 
         record = evaluate([suite.subject()], _task_set(self.tasks))
         if record.provenance.get("interrupted"):
