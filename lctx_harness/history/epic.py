@@ -12,8 +12,9 @@ from lctx_harness.history import git, phases
 from lctx_harness.records import Row
 from lctx_harness.verdict.acceptance import accept
 
-# A time that moves by less than this factor is not called a step: one process measured it.
-TIME_NOISE = 1.25
+# One process measures each time, and two processes of the same code can differ twofold.
+TIME_LEVEL = 1.25
+TIME_NOISE = 2
 
 _TASK_BENCHMARKS = [f"tasks.EachTask.track_{name}" for name in ("calls", "billed_tokens", "failed")]
 _TASKS_NAMED = 4
@@ -99,6 +100,7 @@ class Epic:
     rows: list[Entry]
     series: list[Series]
     machines: dict[str, str]
+    time_level: float = TIME_LEVEL
     time_noise: float = TIME_NOISE
 
 
@@ -111,10 +113,11 @@ def step(before: float, after: float, is_time: bool) -> Step:
     tone = "better" if after < before else "worse"
     if is_time and before > 0 and after > 0:
         factor = max(before / after, after / before)
-        if factor < TIME_NOISE:
+        if factor < TIME_LEVEL:
             return Step("level", "level")
         times = f"{factor:,.0f}" if factor >= 10 else f"{factor:.1f}"
-        return Step(f"{times}× {'faster' if after < before else 'slower'}", tone)
+        text = f"{times}× {'faster' if after < before else 'slower'}"
+        return Step(f"{text}?", "level") if factor < TIME_NOISE else Step(text, tone)
     if after == before:
         return Step("same", "level")
     if before < 20:

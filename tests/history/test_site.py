@@ -180,17 +180,19 @@ def test_a_time_from_another_machine_is_no_step(published, visit, store, tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "is_time", "text"),
+    ("before", "after", "is_time", "text", "tone"),
     [
-        (1.0, 1.2, True, "level"),
-        (1.0, 1.7, True, "1.7× slower"),
-        (10_000, 10_001, False, "+1"),
-        (0, 1, False, "+1"),
-        (200, 100, False, "−50%"),
+        (1.0, 1.2, True, "level", "level"),
+        (1.0, 1.7, True, "1.7× slower?", "level"),
+        (1.7, 1.0, True, "1.7× faster?", "level"),
+        (1.0, 2.5, True, "2.5× slower", "worse"),
+        (10_000, 10_001, False, "+1", "worse"),
+        (0, 1, False, "+1", "worse"),
+        (200, 100, False, "−50%", "better"),
     ],
 )
-def test_steps(before, after, is_time, text):
-    assert epic.step(before, after, is_time).text == text
+def test_steps(before, after, is_time, text, tone):
+    assert epic.step(before, after, is_time) == epic.Step(text, tone)
 
 
 def test_each_library_is_pinned_and_has_its_licence():
