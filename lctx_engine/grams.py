@@ -1,10 +1,11 @@
 """N-grams: which rows of the index a text sets, and which rows a plan needs.
 
-A gram is a few bytes read as a number, and its row is that number modulo a prime. Most grams are
-four bytes in a row, with small letters. The marks of `plan.ShortWord` and `plan.BeforeDigit` serve
-patterns that have no four bytes. One row lets a tenth of the blocks through by chance, and a text
-has few marks, so each sets several rows. A block with one of `charset.ASCII_TWINS` sets a row kept
-for that, and also the grams that it would have with ASCII letters in their place.
+A gram is a few bytes read as a number, and its row is that number modulo a prime, or modulo an odd
+number in a long block's `own_matrix`. Most grams are four bytes in a row, with small letters. The
+marks of `plan.ShortWord` and `plan.BeforeDigit` serve patterns that have no four bytes. One row
+lets a tenth of the blocks through by chance, and a text has few marks, so each sets several rows.
+A block with one of `charset.ASCII_TWINS` sets a row kept for that, and also the grams that it would
+have with ASCII letters in their place.
 
 Trigrams have no rows. They took a third of the build, and visiting the blocks that one row lets
 through costs about as much as scanning all the text for three bytes.

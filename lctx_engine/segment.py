@@ -66,6 +66,19 @@ class Segment:
         high = bisect_left(self._edges, self._files[stop])
         return (1 << self._blocks - low) - (1 << self._blocks - high)
 
+    def _candidates(self, probe: Probe, scope: str) -> int:
+        """The blocks under `scope` that pass the matrix, and their own if they have one."""
+        blocks = passing(probe, self._matrix, self._every_block)
+        if blocks and scope:
+            blocks &= self._blocks_under(scope)
+        long = blocks & self._long_blocks
+        while long:
+            top = long.bit_length()
+            long ^= 1 << top - 1
+            if not passing(probe, self._own_matrices[top], 1):
+                blocks ^= 1 << top - 1
+        return blocks
+
     def search(
         self,
         matcher: Matcher,
@@ -76,15 +89,7 @@ class Segment:
         limit: int,
     ) -> None:
         """Add the hits in the `wanted` files under `scope` to `hits`, until it holds `limit`."""
-        blocks = passing(probe, self._matrix, self._every_block)
-        if blocks and scope:
-            blocks &= self._blocks_under(scope)
-        long = blocks & self._long_blocks
-        while long:
-            top = long.bit_length()
-            long ^= 1 << top - 1
-            if not passing(probe, self._own_matrices[top], 1):
-                blocks ^= 1 << top - 1
+        blocks = self._candidates(probe, scope)
         if not blocks:
             return
         text, edges, files, find = self._text, self._edges, self._files, matcher.find

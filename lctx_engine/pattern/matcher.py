@@ -41,9 +41,9 @@ def compile_pattern(pattern: str) -> Matcher:
             return shapes.Literal(_unescaped(pattern))
         if shape["word"]:
             return shapes.WholeWord(shape["word"].encode())
-        if pattern.isascii() and shape["caseless"]:
+        if shape["caseless"] and pattern.isascii():
             return shapes.Caseless(_unescaped(shape["caseless"]))
-        if pattern.isascii():
+        if shape["head"] and pattern.isascii():
             return shapes.Stem(pattern, _unescaped(shape["head"]), _unescaped(shape["tail"]))
     return Expression(pattern)
 
