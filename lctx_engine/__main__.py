@@ -5,8 +5,8 @@ import contextlib
 import sys
 
 from lctx_engine.engine import Engine
+from lctx_engine.mcp.server import serve
 from lctx_engine.results import EngineError
-from lctx_engine.server import serve
 
 
 def main() -> None:

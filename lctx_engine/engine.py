@@ -5,18 +5,19 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from lctx_engine.excerpts import Excerpt
-from lctx_engine.globs import Include
-from lctx_engine.labels import MOST_LABELLED_HITS, labels
-from lctx_engine.monitor import Monitor
+from lctx_engine.files.excerpts import Excerpt
+from lctx_engine.files.globs import Include
+from lctx_engine.files.monitor import Monitor
+from lctx_engine.files.text import read_text
+from lctx_engine.files.tree import GONE, Tree, path_order
 from lctx_engine.pattern.matcher import compile_pattern
-from lctx_engine.resident import Resident
 from lctx_engine.results import EngineError, References, SearchResult
-from lctx_engine.text import read_text, search_texts
-from lctx_engine.tree import GONE, Tree, path_order
+from lctx_engine.search.resident import ResidentIndex
+from lctx_engine.search.scan import search_texts
+from lctx_engine.syntax.labels import MOST_LABELLED_HITS, labels, prepare_for
 
 if TYPE_CHECKING:
-    from lctx_engine.codebase import CodeBase
+    from lctx_engine.compose.codebase import CodeBase
 
 # Searches in a tight loop would take the interpreter from the build. So each gives it this long.
 BUILD_GRACE_SECONDS = 0.05
@@ -30,7 +31,7 @@ class Engine:
 
     def __init__(self, root: str | os.PathLike[str], index: bool = True) -> None:
         self._tree = Tree(root)
-        self._resident = Resident(self._tree) if index else None
+        self._resident = ResidentIndex(self._tree, prepare_for) if index else None
         self._stat_monitor = Monitor(self._tree, False, lambda: None)
         self._feeds: list[set[str]] = []
 
@@ -97,7 +98,7 @@ class Engine:
 
     def read_symbol(self, path: str, symbol: str) -> list[Excerpt]:
         """Each definition of `name` or `Owner.name` in a file, whole. Raises EngineError."""
-        from lctx_engine.bodies import read_symbol
+        from lctx_engine.syntax.bodies import read_symbol
 
         text, path = self._named_text(path), self._tree.resolve(path)
         return read_symbol(path, text, self._code.outlines.of(path, text), symbol)
@@ -113,7 +114,7 @@ class Engine:
 
     def compose(self, task: str) -> list[Excerpt]:
         """The code that bears on a task in words, best first. Raises EngineError."""
-        from lctx_engine.compose import compose
+        from lctx_engine.compose.composer import compose
 
         if not task.strip():
             raise EngineError("task is empty. Say in words what you are looking for.")
@@ -121,7 +122,7 @@ class Engine:
 
     def references(self, symbol: str, max_results: int = 100) -> References:
         """The definitions of `name` or `Owner.name`, and uses of the name. Raises EngineError."""
-        from lctx_engine.refs import references
+        from lctx_engine.compose.refs import references
 
         if max_results < 1:
             raise EngineError("max_results must be at least 1.")
@@ -132,7 +133,7 @@ class Engine:
     @cached_property
     def _code(self) -> "CodeBase":
         # Imported on first use, like all that lies behind it: the handshake must not wait.
-        from lctx_engine.codebase import CodeBase
+        from lctx_engine.compose.codebase import CodeBase
 
         return CodeBase(self.text, self.change_feed())
 
@@ -170,7 +171,7 @@ class Engine:
 
         return take
 
-    def _fresh_index(self, patience: float | None) -> Resident | None:
+    def _fresh_index(self, patience: float | None) -> ResidentIndex | None:
         resident = self._resident
         if not resident or (resident.state != "ready" and not resident.wait(patience)):
             return None

@@ -6,9 +6,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from lctx_harness.agent.agents import Agent, AgentFailure, Scripted
-from lctx_harness.agent.rubric import BadEvidence, Rubric
-from lctx_harness.agent.tasks import Task, TaskSet, load_tasks
+from lctx_harness.agent.scoring.rubric import BadEvidence, Rubric
+from lctx_harness.agent.solvers.agents import Agent, AgentFailure, Scripted
+from lctx_harness.agent.tasks.files import Task, TaskSet, load_tasks
 from lctx_harness.agent.toolbox import OutOfBudget, Toolbox
 from lctx_harness.agent.yardstick import yardstick
 from lctx_harness.corpora.corpus import Corpus

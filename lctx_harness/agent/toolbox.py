@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from lctx_harness.agent.view import Line, Shown, View
+from lctx_harness.agent.solvers.view import Line, Shown, View
 from lctx_harness.measure.tokens import count_tokens
 from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.session import Session

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lctx_harness.agent.tasks import TaskSet
+from lctx_harness.agent.tasks.files import TaskSet
 
 # Raise it with any change to the scripted policy, the live prompt, the rubrics' rules, the budgets
 # or the token count, and make a new baseline. It is part of the asv version.

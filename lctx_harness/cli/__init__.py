@@ -25,7 +25,7 @@ example:
 exit codes: 0 good, 1 a failed row or a regression, 2 bad usage or input, 3 inconclusive"""
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         if wrong := re.search(r"invalid choice: '(.*)' \(choose from (.*)\)", message):
             known = [choice.strip("'") for choice in wrong[2].split(", ")]
@@ -44,7 +44,7 @@ class _Version(argparse.Action):
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = _Parser(
+    parser = _ArgumentParser(
         prog="lctx-bench",
         description="Measure what an MCP code-search server costs an agent, in time and tokens.",
         epilog=_EPILOG,

@@ -14,6 +14,7 @@ from lctx_harness.corpora import archives, revisions, synthetic
 from lctx_harness.corpora.archives import Archive
 from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.errors import Unavailable, UsageError, suggest
+from lctx_harness.repo import git, phases
 from lctx_harness.storage import cached
 from lctx_harness.terminal import note
 from lctx_harness.user_files import Table, load_toml
@@ -35,7 +36,7 @@ class SystemArchive(Table):
     drop: list[str] = []
 
 
-class Entry(Table):
+class CorpusEntry(Table):
     about: str
     queries: dict[str, str]
     archive: Archive | None = None
@@ -45,11 +46,11 @@ class Entry(Table):
 
 
 class _Catalogue(Table):
-    corpus: dict[str, Entry]
+    corpus: dict[str, CorpusEntry]
 
 
 @cache
-def entries() -> dict[str, Entry]:
+def entries() -> dict[str, CorpusEntry]:
     file = Path(__file__).parents[1] / "data" / "corpora.toml"
     return load_toml(file, _Catalogue, "corpus list").corpus
 
@@ -81,7 +82,7 @@ def open_corpus(name: str) -> Corpus:
         return Corpus.of_folder(name, Path(name).resolve())
     if name.startswith("git:"):
         repository = Path(os.environ.get("ASV_CONF_DIR", "."))
-        return _revision(name, repository, revisions.resolve(repository, name[len("git:") :]))
+        return _revision(name, repository, git.resolve(repository, name[len("git:") :]))
     known = [*entries(), *(f"synthetic-{size}" for size in METHOD_SIZES)]
     raise UsageError(f"'{name}' is neither a built-in corpus nor a folder. {suggest(name, known)}")
 
@@ -93,7 +94,7 @@ def open_archive(name: str, archive: Archive) -> Corpus:
     return _cached(name, f"{archive.sha256} {archive.root}", fill)
 
 
-def _named(name: str, entry: Entry) -> Corpus:
+def _named(name: str, entry: CorpusEntry) -> Corpus:
     if entry.archive:
         return open_archive(name, entry.archive)
     if entry.git:
@@ -102,7 +103,7 @@ def _named(name: str, entry: Entry) -> Corpus:
         return _system_archive(name, entry.system)
     assert entry.phase is not None
     repository = revisions.project_repository()
-    return _revision(name, repository, revisions.first_commit_of_phase(repository, entry.phase))
+    return _revision(name, repository, phases.first_commit(repository, entry.phase))
 
 
 def _synthetic(name: str, files: int) -> Corpus:

@@ -1,11 +1,9 @@
 """A git revision as a corpus."""
 
 import os
-import re
 from pathlib import Path
 
 from lctx_harness.corpora.archives import unpack
-from lctx_harness.errors import Unavailable
 from lctx_harness.programs import output_of
 
 
@@ -15,25 +13,6 @@ def project_repository() -> Path:
         return Path(configured)
     checkout = Path(__file__).parents[2]
     return checkout if (checkout / ".git").exists() else Path.cwd()
-
-
-def first_commit_of_phase(repository: Path, phase: int) -> str:
-    log = output_of(
-        ["git", "log", "--reverse", "--format=%H %(trailers:key=Phase,valueonly,separator=%x20)"],
-        "find the corpus 'self', which needs a clone of lctx-bench",
-        cwd=repository,
-    )
-    if found := re.search(rf"^(\w+) {phase}$", log, re.MULTILINE):
-        return found[1]
-    raise Unavailable(
-        f"The corpus 'self' is the first commit with the trailer 'Phase: {phase}', and this "
-        "repository has none. In a shallow clone, run `git fetch --unshallow`."
-    )
-
-
-def resolve(repository: Path, revision: str) -> str:
-    command = ["git", "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"]
-    return output_of(command, f"find the revision '{revision}'", cwd=repository).strip()
 
 
 def fetch_commit(url: str, commit: str, scratch: Path) -> Path:

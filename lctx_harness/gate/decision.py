@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from lctx_harness.agent.evaluation import evaluate
-from lctx_harness.agent.tasks import TaskSet, load_tasks
+from lctx_harness.agent.tasks.files import TaskSet, load_tasks
 from lctx_harness.gate.searches import Plan, compare_searches, mark_interrupted, open_corpora
 from lctx_harness.gate.sides import check_same_workload, open_sides, workload_notes
 from lctx_harness.records import Record

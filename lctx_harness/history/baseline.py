@@ -5,9 +5,9 @@ from pathlib import Path
 from lctx_harness.agent.evaluation import evaluate
 from lctx_harness.corpora import revisions
 from lctx_harness.errors import SubjectFailure, UsageError
-from lctx_harness.history import phases
 from lctx_harness.history.build import built
 from lctx_harness.records import Record
+from lctx_harness.repo import phases
 from lctx_harness.report.evaluation import render_baseline
 from lctx_harness.storage import write_atomically
 

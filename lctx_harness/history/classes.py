@@ -19,6 +19,7 @@ from lctx_harness.history.suite import tracked
 from lctx_harness.measure import sampling
 from lctx_harness.measure.workload import Settings, Workload
 from lctx_harness.records import Record, Row
+from lctx_harness.repo import phases
 from lctx_harness.storage import cached
 
 # `default` is whatever the commit does by default, so it is the series that steps.
@@ -35,7 +36,7 @@ def corpus_pin(corpus: str) -> str | None:
     if entry is None or entry.phase is None:
         return catalogue.identity(corpus)
     try:
-        commit = revisions.first_commit_of_phase(revisions.project_repository(), entry.phase)
+        commit = phases.first_commit(revisions.project_repository(), entry.phase)
     except Unavailable:
         return None
     return f"{catalogue.identity(corpus)} {commit}"

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from lctx_harness.history import git, phases
 from lctx_harness.records import Row
+from lctx_harness.repo import git, phases
 from lctx_harness.verdict.acceptance import accept
 
 # One process measures each time, and two processes of the same code can differ twofold.

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history import git
+from lctx_harness.repo import git
 
 _WHERE = "import importlib.util as u; print(*u.find_spec('lctx_engine').submodule_search_locations)"
 

@@ -12,8 +12,9 @@ from asv.config import Config
 from asv.console import log
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history import git, plugin
+from lctx_harness.history import plugin
 from lctx_harness.history.target import KEY, Target
+from lctx_harness.repo import git
 
 CONFIG = "asv.conf.json"
 SECOND_CONFIG = "asv.lctx.json"  # where the repository already uses asv for something else

@@ -8,9 +8,9 @@ from string import Template
 from typing import Any
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history import git
 from lctx_harness.history.project import CONFIG, PLUGIN, SECOND_CONFIG, Project
 from lctx_harness.history.target import KEY, Target
+from lctx_harness.repo import git
 from lctx_harness.storage import write_atomically
 from lctx_harness.subjects.subject import built_in_names
 

@@ -3,9 +3,9 @@
 import re
 
 from lctx_harness.errors import UsageError, suggest
-from lctx_harness.history import git, phases
 from lctx_harness.history.plugin import DEFAULT_BENCHMARKS
 from lctx_harness.history.project import Project
+from lctx_harness.repo import git, phases
 from lctx_harness.terminal import note
 
 MOST_TAGS = 20

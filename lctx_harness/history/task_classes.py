@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from lctx_harness.agent.tasks import DEFAULT, TaskSet, built_in_sets, load_tasks
+from lctx_harness.agent.tasks.files import DEFAULT, TaskSet, built_in_sets, load_tasks
 from lctx_harness.agent.yardstick import yardstick
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.history import suite

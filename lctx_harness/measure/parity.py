@@ -11,7 +11,7 @@ from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure.oracle import Hit, expected_hits
 from lctx_harness.subjects.replies import Reply, describe_format
 from lctx_harness.subjects.session import Session
-from lctx_harness.subjects.subject import Search
+from lctx_harness.subjects.subject import SearchTool
 
 MIN_JACCARD = 0.95
 # A larger hit set would make a reply of tens of megabytes, so it is checked by scopes.
@@ -28,7 +28,7 @@ def jaccard(first: Set[Hit], second: Set[Hit]) -> float:
     return shared / (len(first) + len(second) - shared) if first or second else 1.0
 
 
-def threshold(search: Search) -> float:
+def threshold(search: SearchTool) -> float:
     return 1.0 if search.exact else MIN_JACCARD
 
 
@@ -99,7 +99,7 @@ def search_after_change(session: Session, pattern: str, max_results: int) -> Rep
     return reply
 
 
-def unread_reply(search: Search, reply: Reply) -> str:
+def unread_reply(search: SearchTool, reply: Reply) -> str:
     return (
         f"No hit was read from the reply with {describe_format(search)}. If it has hits, set "
         f"search.hits or search.json to fit it:\n{reply.excerpt()}"

@@ -11,7 +11,7 @@ from lctx_harness.records import Record, Row, provenance
 from lctx_harness.subjects.install import installed
 from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.session import Session
-from lctx_harness.subjects.subject import Search, Subject
+from lctx_harness.subjects.subject import SearchTool, Subject
 from lctx_harness.terminal import Progress
 
 _MAX_RESULTS = 20
@@ -100,7 +100,7 @@ class _Examiner:
         return "wrong", differences
 
 
-def _notice(search: Search, reply: Reply) -> str | None:
+def _notice(search: SearchTool, reply: Reply) -> str | None:
     """The line in which the server says that it left something out."""
     signs = [sign for sign in (search.limit_notice or _USUAL_NOTICE, search.cut) if sign]
     lines = reply.text.split("\n")

@@ -21,7 +21,7 @@ _DECODER = json.JSONDecoder()
 _FALSE_STARTS = 50  # each may read to the end of the text
 
 
-class Line(NamedTuple):
+class ReplyLine(NamedTuple):
     """`path` is relative to the corpus, and `line` counts from 1."""
 
     path: str
@@ -49,7 +49,7 @@ class Reply:
     def excerpt(self, size: int = 400) -> str:
         return self.text[:size] + (" ..." if len(self.text) > size else "") or "(an empty reply)"
 
-    def lines(self, tool: Tool, path: str = "") -> list[Line]:
+    def lines(self, tool: Tool, path: str = "") -> list[ReplyLine]:
         """The numbered lines, in order. `path` is the file or folder that the call named."""
         reader = _Reader(self.root, path)
         if tool.json_hits:
@@ -59,7 +59,7 @@ class Reply:
         else:
             found = reader.from_usual_forms(self.text)
         shift = 1 - tool.first_line
-        return [Line(file, line + shift, text) for file, line, text in found]
+        return [ReplyLine(file, line + shift, text) for file, line, text in found]
 
     def _documents(self) -> list[Any]:
         return list(_json_in(self.text)) or [self.structured]

@@ -110,7 +110,7 @@ class Tool(Call):
     error: Regex | None = None
 
 
-class Search(Tool):
+class SearchTool(Tool):
     scope: Arguments | None = None
     include: Arguments | None = None
     cut: Regex | None = None
@@ -193,7 +193,7 @@ class Subject(Table):
     ready: Ready | None = None
     walk: Variant | None = None
     parity: Variant | None = None
-    search: Search
+    search: SearchTool
     read: Tool | None = None
     read_symbol: Tool | None = None
     compose: Tool | None = None

@@ -14,7 +14,7 @@ _EDITS = "after an edit"
 _BOUNDS = {"at least": operator.ge, "at most": operator.le, "over": operator.gt}
 
 
-class Target(NamedTuple):
+class SpeedTarget(NamedTuple):
     work: str
     figure: float | None
     bound: str
@@ -28,7 +28,7 @@ class Target(NamedTuple):
         return "met" if _BOUNDS[self.bound](self.figure, self.limit) else "missed"
 
 
-def targets(record: Record) -> Iterator[Target]:
+def targets(record: Record) -> Iterator[SpeedTarget]:
     """The targets that the record's corpora bear on. A failed row leaves its own unmeasured."""
     corpora = corpora_of(record)
     if _SMALL in corpora:
@@ -40,34 +40,34 @@ def targets(record: Record) -> Iterator[Target]:
             ("ripgrep", 95, 50),
         ):
             ratio = _ratio(record, corpus, None, peer, "engine", percentile)
-            yield Target(f"{corpus}, p{percentile}: {peer} / engine", ratio, "at least", limit)
+            yield SpeedTarget(f"{corpus}, p{percentile}: {peer} / engine", ratio, "at least", limit)
     for corpus in corpora:
         ratios = {
             q: _ratio(record, corpus, q, "ripgrep", "engine") for q in _queries(record, corpus)
         }
         worst = min(ratios, key=lambda query: ratios[query] or 0, default="all")
         work = f"{corpus}, p50 of the closest class ({worst}): ripgrep / engine"
-        yield Target(work, ratios.get(worst), "over", 1)
+        yield SpeedTarget(work, ratios.get(worst), "over", 1)
     for query in _QUERIES if _SMALL in corpora and _LARGE in corpora else ():
         large, small = (
             _row(record, name, query, "engine").get("p50_ms") for name in (_LARGE, _SMALL)
         )
-        yield Target(f"{_LARGE} / {_SMALL}, {query}", _over(large, small), "at most", 2)
+        yield SpeedTarget(f"{_LARGE} / {_SMALL}, {query}", _over(large, small), "at most", 2)
     if "linux" in corpora:
         ours, theirs = _server(record, "linux", "engine"), _server(record, "linux", "csearch")
         build = _over(ours.get("build_ms"), theirs.get("build_ms"))
-        yield Target("linux, build: engine / cindex", build, "at most", 1)
+        yield SpeedTarget("linux, build: engine / cindex", build, "at most", 1)
         memory = _over(ours.get("peak_memory_mb"), ours.get("text_mb"))
-        yield Target("linux: peak memory / text", memory, "at most", 1.5)
+        yield SpeedTarget("linux: peak memory / text", memory, "at most", 1.5)
     if "django" in corpora:
         edits = _row(record, "django", _EDITS, "engine")
-        yield Target(
+        yield SpeedTarget(
             "django, p99 of a search after an edit", edits.get("p99_ms"), "at most", 10, " ms"
         )
-        yield Target("django, stale answers in 1,000", edits.get("stale"), "at most", 0, "")
+        yield SpeedTarget("django, stale answers in 1,000", edits.get("stale"), "at most", 0, "")
 
 
-def _method_targets(record: Record) -> Iterator[Target]:
+def _method_targets(record: Record) -> Iterator[SpeedTarget]:
     for above, below, bound, limits in (
         ("lean-ctx", "engine", "at least", dict.fromkeys(_QUERIES, 100)),
         ("engine", "ping", "at most", {"rare": 2, "negative": 2}),
@@ -76,7 +76,7 @@ def _method_targets(record: Record) -> Iterator[Target]:
     ):
         for query, limit in limits.items():
             ratio = _ratio(record, _SMALL, query, above, below)
-            yield Target(f"{_SMALL}, {query}: {above} / {below}", ratio, bound, limit)
+            yield SpeedTarget(f"{_SMALL}, {query}: {above} / {below}", ratio, bound, limit)
 
 
 def _ratio(

@@ -8,7 +8,8 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from programs import need
 
-from lctx_engine import Engine, grams, index, segment
+from lctx_engine import Engine
+from lctx_engine.search import grams, index, segment
 
 FLAGS = "--crlf --hidden --no-require-git --no-ignore-parent --no-ignore-global --no-config"
 EVERY_HIT = 10**9

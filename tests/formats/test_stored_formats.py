@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from lctx_harness.agent.tasks import load_tasks
+from lctx_harness.agent.tasks.files import load_tasks
 from lctx_harness.cli import main
 from lctx_harness.errors import UsageError
 from lctx_harness.measure.workload import read_queries

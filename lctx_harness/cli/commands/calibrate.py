@@ -34,8 +34,8 @@ def register(commands: options.Commands) -> None:
 
 
 def _calibrate(args: argparse.Namespace) -> int:
-    from lctx_harness.gate.calibration import calibrate, gate_judge
-    from lctx_harness.gate.continuous import asv_judge
+    from lctx_harness.gate.calibration.continuous import asv_judge
+    from lctx_harness.gate.calibration.trials import calibrate, gate_judge
     from lctx_harness.report.calibration import render
     from lctx_harness.subjects.install import installed
     from lctx_harness.subjects.subject import load_subject

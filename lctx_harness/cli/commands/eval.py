@@ -45,9 +45,9 @@ def register(commands: options.Commands) -> None:
 
 def _eval(args: argparse.Namespace) -> int:
     from lctx_harness.agent import baseline
-    from lctx_harness.agent.agents import load_agent
     from lctx_harness.agent.evaluation import evaluate
-    from lctx_harness.agent.tasks import load_tasks
+    from lctx_harness.agent.solvers.agents import load_agent
+    from lctx_harness.agent.tasks.files import load_tasks
     from lctx_harness.agent.yardstick import yardstick
     from lctx_harness.report.evaluation import render, render_acceptance
     from lctx_harness.subjects.subject import load_subjects

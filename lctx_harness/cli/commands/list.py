@@ -17,7 +17,7 @@ def register(commands: options.Commands) -> None:
 
 
 def _list(args: argparse.Namespace) -> int:
-    from lctx_harness.agent import tasks
+    from lctx_harness.agent.tasks import files
     from lctx_harness.corpora.catalogue import entries
     from lctx_harness.report.markdown import table
     from lctx_harness.subjects.subject import built_in_names, load_subjects
@@ -27,8 +27,8 @@ def _list(args: argparse.Namespace) -> int:
     corpora += [[name, entry.about] for name, entry in entries().items()]
     questions = [
         [file.stem, task.id, task.corpus, task.question]
-        for file in sorted(tasks.BUILT_IN.glob("*.toml"))
-        for task in tasks.load_tasks(file.stem).tasks
+        for file in sorted(files.BUILT_IN.glob("*.toml"))
+        for task in files.load_tasks(file.stem).tasks
     ]
     tables = {
         "subjects": table(["--subject", "version", "about"], subjects),

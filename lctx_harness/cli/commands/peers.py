@@ -47,7 +47,7 @@ def register(commands: options.Commands) -> None:
 def _peers(args: argparse.Namespace) -> int:
     settings = options.settings_of(args)
 
-    from lctx_harness.measure.peers import measure_peers
+    from lctx_harness.peers.measuring import measure_peers
     from lctx_harness.report.peers import render
 
     corpora = dict.fromkeys([*(args.corpus or CORPORA), *["linux"] * args.linux])

@@ -1,0 +1,1 @@
+"""From a task in words, or a name, to code: terms, ranking, references and routes."""

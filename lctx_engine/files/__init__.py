@@ -1,0 +1,1 @@
+"""The tree: its ignore rules, its text, and watching it for changes."""

@@ -1,0 +1,1 @@
+"""What code defines, and where each definition starts and ends."""

@@ -1,0 +1,1 @@
+"""What marks a task. It shares no code with a solver."""

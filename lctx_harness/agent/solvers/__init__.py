@@ -1,0 +1,1 @@
+"""What tries a task: the scripted agent and live models. None sees a rubric."""

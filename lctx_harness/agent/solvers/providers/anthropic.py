@@ -1,0 +1,72 @@
+"""Anthropic's messages."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import anthropic
+
+from lctx_harness.agent.solvers import live
+from lctx_harness.agent.solvers.providers import refusal
+from lctx_harness.errors import UsageError
+
+
+def connect(model: str) -> live.OpenChat:
+    key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
+    if not key:
+        raise UsageError("Set ANTHROPIC_API_KEY to use an anthropic: agent.")
+    client = anthropic.Anthropic(
+        api_key=key, max_retries=live.RETRIES, timeout=live.TIMEOUT_SECONDS
+    )
+    return partial(_Messages, client, model)
+
+
+class _Messages:
+    def __init__(
+        self,
+        client: anthropic.Anthropic,
+        model: str,
+        system: str,
+        question: str,
+        tools: Sequence[Mapping[str, Any]],
+    ) -> None:
+        self._client, self._model, self._system = client, model, system
+        self._messages: list[Any] = [{"role": "user", "content": question}]
+        self._tools: list[Any] = [
+            {
+                "name": tool["name"],
+                "description": tool.get("description", ""),
+                "input_schema": tool["inputSchema"],
+            }
+            for tool in tools
+        ]
+
+    def send(self, results: Sequence[tuple[str, str]]) -> live.ModelTurn:
+        if results:
+            blocks = [
+                {"type": "tool_result", "tool_use_id": call, "content": text}
+                for call, text in results
+            ]
+            self._messages.append({"role": "user", "content": blocks})
+        try:
+            message = self._client.messages.create(
+                model=self._model,
+                system=self._system,
+                messages=self._messages,
+                tools=self._tools,
+                max_tokens=live.MAX_OUTPUT_TOKENS,
+            )
+            content, usage = message.content, message.usage
+            # Anthropic's input_tokens leaves out what was read from, or written to, its cache.
+            cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+            turn = live.ModelTurn(
+                "\n".join(block.text for block in content if block.type == "text"),
+                [live.ToolCall(x.id, x.name, x.input) for x in content if x.type == "tool_use"],
+                usage.input_tokens + cached,
+                usage.output_tokens,
+            )
+        except (anthropic.AnthropicError, AttributeError, TypeError, ValueError) as error:
+            raise refusal("anthropic", error, self._client.api_key) from None
+        self._messages.append({"role": "assistant", "content": content})
+        return turn

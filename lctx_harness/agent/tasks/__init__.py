@@ -1,0 +1,1 @@
+"""Tasks: questions about code, with the evidence that answers them."""

@@ -1,0 +1,1 @@
+"""How often a judge is wrong, measured on changes whose truth is known."""

@@ -1,0 +1,169 @@
+"""Asks a judge about changes whose truth is known, and keeps each answer."""
+
+import math
+import random
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from lctx_harness.corpora.catalogue import open_corpus
+from lctx_harness.corpora.corpus import Query
+from lctx_harness.errors import SubjectFailure
+from lctx_harness.gate.calibration.faults import machine_under_load, planted
+from lctx_harness.gate.searches import Plan, compare_searches
+from lctx_harness.measure.oracle import expected_hits
+from lctx_harness.measure.workload import Settings, Workload
+from lctx_harness.records import Record, Row, provenance
+from lctx_harness.subjects.subject import Subject
+from lctx_harness.terminal import Progress, note
+from lctx_harness.verdict.gate import verdict
+from lctx_harness.verdict.policy import Policy
+
+CORPUS = "synthetic-20"
+SLOWDOWN = 0.2
+# Trials of each scenario, for each trial of `idle`.
+SHARES = {"idle": 1, "loaded": 1, "slower": 1 / 2, "token": 1 / 8, "lost": 1 / 8}
+_FIRST_STRETCH = 0.25
+
+
+@dataclass(frozen=True)
+class Change:
+    """`query` names the one row that differs, if any does."""
+
+    scenario: str
+    base: Subject
+    new: Subject
+    query: str = ""
+
+
+# Gives `verdict` and `caught`, and for a slowdown the `ratio` that it measured.
+Judge = Callable[[Change], Row]
+
+
+def gate_judge(policy: Policy) -> Judge:
+    def judge(change: Change) -> Row:
+        rows = _gate(change.base, change.new, policy)
+        own = [row for row in rows if row["query"] == change.query]
+        worse = {row["figure"]: row for row in own if row["outcome"] == "worse"}
+        caught = {
+            "slower": "latency_ms" in worse,
+            "token": "reply_tokens" in worse,
+            "lost": "parity_misses" in worse
+            or any(row.get("failed_sides") == ["new"] and "parity" in row["reason"] for row in own),
+        }
+        if change.scenario != "lost":
+            _insist_on_figures(rows)
+        rises = (row["new"] - row["base"] for row in own if row["figure"] == "reply_tokens")
+        return {
+            "verdict": verdict(rows),
+            "caught": caught.get(change.scenario),
+            "ratio": next((row["ratio"] for row in own if "ratio" in row), None),
+            "token_rise": next(rises, None),
+            "pairs": max(row.get("pairs", 0) for row in rows),
+            "log_ratios": {row["query"]: row["log_ratios"] for row in rows if "ratio" in row},
+        }
+
+    return judge
+
+
+def calibrate(subject: Subject, trials: int, policy: Policy, judge: Judge, name: str) -> Record:
+    """The scenarios are spread evenly over the run, so that Ctrl-C leaves some of each."""
+    corpus = open_corpus(CORPUS)
+    settings = {"trials": trials, "slowdown": SLOWDOWN, "margin": policy.margin}
+    record = Record("calibrate", provenance=provenance(settings, {CORPUS: corpus.digest}))
+    record.provenance |= {"subject": subject.name, "judge": name}
+    counts = {scenario: math.ceil(trials * share) for scenario, share in SHARES.items()}
+    schedule = sorted(
+        ((scenario, number) for scenario, count in counts.items() for number in range(count)),
+        key=lambda each: each[1] / counts[each[0]],
+    )
+    changes = Changes(subject, policy)
+    progress = Progress("calibrate", len(schedule))
+    try:
+        for scenario, number in schedule:
+            progress.step(f"{scenario} {number + 1}/{counts[scenario]}")
+            change = changes.make(scenario, number)
+            started = time.monotonic()
+            with machine_under_load() if scenario == "loaded" else nullcontext():
+                answer = judge(change)
+            changes.learn(change, answer)
+            names = {"status": "ok", "scenario": scenario, "query": change.query}
+            record.rows.append(names | answer | {"seconds": time.monotonic() - started})
+    except (KeyboardInterrupt, SubjectFailure) as stop:
+        if not record.rows:
+            raise
+        if isinstance(stop, SubjectFailure):
+            record.rows.append({"status": "failed", "scenario": scenario, "reason": str(stop)})
+        else:
+            record.provenance["interrupted"] = True
+    return record
+
+
+class Changes:
+    """A planted change touches one query, the hardest case. The queries take turns."""
+
+    def __init__(self, subject: Subject, policy: Policy) -> None:
+        self._subject, self._policy = subject, policy
+        self._relayed = planted(subject, "none")
+        corpus = open_corpus(CORPUS)
+        self._queries = corpus.queries
+        self._hits = expected_hits(corpus, [query.patterns[0] for query in corpus.queries])
+        self._slowdowns: dict[str, list[tuple[float, float]]] = {}
+
+    def make(self, scenario: str, number: int) -> Change:
+        if scenario in ("idle", "loaded"):
+            return Change(scenario, self._subject, self._subject)
+        queries = [q for q in self._queries if scenario != "lost" or self._hits[q.patterns[0]]]
+        query = queries[number % len(queries)]
+        (pattern,) = query.patterns
+        if scenario == "slower":
+            new = planted(self._subject, "slower", pattern, str(self._stretch(query)))
+        elif scenario == "token":
+            new = planted(self._subject, "token", pattern)
+        else:
+            path, line = random.Random(number).choice(sorted(self._hits[pattern]))
+            new = planted(self._subject, "lost", pattern, f"{path}:{line}")
+        return Change(scenario, self._relayed, new, query.name)
+
+    def learn(self, change: Change, answer: Row) -> None:
+        """Each slowdown that the gate has measured sizes the later ones more exactly."""
+        if change.scenario == "slower" and answer.get("ratio"):
+            seen = self._slowdowns[change.query]
+            seen.append((_stretch_from(seen), answer["ratio"] - 1))
+
+    def _stretch(self, query: Query) -> float:
+        """The relay sees only part of the measured time. A pilot run finds out how much."""
+        if query.name not in self._slowdowns:
+            note(f"Sizing the slowdown of the {query.name} query")
+            slowed = planted(self._subject, "slower", query.patterns[0], str(_FIRST_STRETCH))
+            rows = _gate(self._relayed, slowed, self._policy, query.patterns)
+            _insist_on_figures(rows)
+            added = rows[0]["ratio"] - 1
+            if added < _FIRST_STRETCH / 4:
+                raise SubjectFailure(
+                    f"A planted delay of {_FIRST_STRETCH:.0%} measured as {added:.0%}, so it "
+                    "cannot be sized. Stop other jobs, and check that the subject sends "
+                    "{pattern} as it is."
+                )
+            self._slowdowns[query.name] = [(_FIRST_STRETCH, added)]
+        return _stretch_from(self._slowdowns[query.name])
+
+
+def _stretch_from(seen: list[tuple[float, float]]) -> float:
+    """`seen` holds earlier stretches, each with the share of the measured time that it added."""
+    return SLOWDOWN * sum(stretch for stretch, _ in seen) / sum(added for _, added in seen)
+
+
+def _gate(base: Subject, new: Subject, policy: Policy, patterns: tuple[str, ...] = ()) -> list[Row]:
+    plan = Plan(Workload((CORPUS,), patterns), Settings(walk=False), policy)
+    record = compare_searches([base, new], [open_corpus(CORPUS)], plan, say=lambda _: None)
+    if record.provenance.get("interrupted"):
+        raise KeyboardInterrupt
+    return record.rows
+
+
+def _insist_on_figures(rows: list[Row]) -> None:
+    for row in rows:
+        if row["status"] != "ok":
+            raise SubjectFailure(f"The subject failed on the query {row['query']}. {row['reason']}")

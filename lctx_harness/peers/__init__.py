@@ -1,0 +1,1 @@
+"""The engine's race against other search tools."""

@@ -1,0 +1,168 @@
+"""The engine against the fastest peers, in one run and with equal hits."""
+
+import importlib
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+from lctx_harness.corpora.corpus import Corpus
+from lctx_harness.errors import SubjectFailure, Unavailable
+from lctx_harness.measure import answer_cache
+from lctx_harness.measure.parity import IN_MOST_LINES
+from lctx_harness.measure.sampling import sample_classes
+from lctx_harness.measure.schedule import over_corpora
+from lctx_harness.measure.workload import METHOD_VERSION, Settings
+from lctx_harness.peers.edits import time_edits
+from lctx_harness.peers.programs import Asked, Csearch, Ripgrep
+from lctx_harness.peers.race import Ask, Contender, Race, over_mcp, without_figures
+from lctx_harness.programs import output_of
+from lctx_harness.records import Record, Row, provenance
+from lctx_harness.subjects.session import Session
+from lctx_harness.subjects.subject import load_subject
+from lctx_harness.terminal import Progress, note
+
+# The corpus of the method, on which lean-ctx and the engine's other paths run too.
+METHOD_CORPUS = "synthetic-2000"
+EDITS = 1000
+_QUICK_TO_COMPOSE_MB = 250
+_FIRST_TASK = "where is the configuration loaded"
+
+
+def measure_peers(
+    names: Sequence[str], sampled: int, settings: Settings, all_indexes: bool = False
+) -> Record:
+    ripgrep = output_of(["rg", "--version"], "run ripgrep, which judges every answer").split()[1]
+    described = {**asdict(settings), "sampled": sampled, "method": METHOD_VERSION}
+    record = Record("peers", provenance=provenance(described, {}))
+    record.provenance["versions"]["ripgrep"] = ripgrep
+
+    def measure(corpus: Corpus) -> Record:
+        part = Record("peers")
+        with _noting(part, "engine", corpus):
+            _measure_corpus(part, corpus, sampled, settings, all_indexes)
+        return part
+
+    def skipped(corpus: str, reason: str) -> list[Row]:
+        return [without_figures("engine", corpus, "all", "skipped", reason)]
+
+    return over_corpora(record, names, measure, skipped)
+
+
+@contextmanager
+def _noting(record: Record, subject: str, corpus: Corpus) -> Iterator[None]:
+    """A contender that is missing or will not start gets a row that says so."""
+    try:
+        yield
+    except (Unavailable, SubjectFailure) as error:
+        status = "skipped" if isinstance(error, Unavailable) else "failed"
+        record.rows.append(without_figures(subject, corpus.name, "all", status, str(error)))
+
+
+def _measure_corpus(
+    record: Record, corpus: Corpus, sampled: int, settings: Settings, all_indexes: bool
+) -> None:
+    is_synthetic = corpus.name.startswith("synthetic-") and bool(corpus.queries)
+    progress = Progress(corpus.name, 6)
+    progress.step("choosing the queries")
+    queries = corpus.queries if is_synthetic else sample_classes(corpus, sampled)
+    with ExitStack() as stack:
+        progress.step("copying the corpus")
+        root = stack.enter_context(corpus.copy())
+        progress.step("building the indexes")
+        engine = stack.enter_context(
+            Session(load_subject("engine"), root, timeout=settings.timeout)
+        )
+        over_mcp(engine, "index")(IN_MOST_LINES, 1)  # an index that gave up has no build time
+        judge = Ripgrep(root, settings.timeout)
+        contenders = [
+            Contender("engine", over_mcp(engine, "index"), resident=True, exact=True),
+            Contender("ping", lambda *_: Asked(engine.ping_ms(), frozenset()), True, floor=True),
+            Contender("ripgrep", judge.ask),
+        ]
+        with _noting(record, "csearch", corpus):
+            csearch = Csearch(root, settings.timeout)
+            contenders.append(Contender("csearch", csearch.ask))
+            build = {"subject": "csearch", "corpus": corpus.name, "build_ms": csearch.build_ms}
+            record.servers.append(build)
+        if corpus.name == METHOD_CORPUS:
+            contenders += _other_paths(stack, root, settings)
+            with _noting(record, "lean-ctx", corpus):
+                contenders.append(_lean_ctx(stack, corpus, settings))
+        progress.step("timing")
+        races = [Race(contenders, query, judge, settings) for query in queries]
+        for race, query in zip(races, queries, strict=True):
+            note(f"  {query.name}")
+            race.time()
+        # Before the checks, whose large replies would count as the server's memory.
+        server = _describe(engine, corpus)
+        progress.step("checking the answers")
+        for race, query in zip(races, queries, strict=True):
+            note(f"  {query.name}")
+            record.rows += race.rows(corpus.name)
+        record.servers.append(server)
+        progress.step("edits, and the first use of the other indexes")
+        if not is_synthetic:
+            record.rows.append(time_edits(engine, corpus, EDITS, settings.max_results))
+            if all_indexes or server["text_mb"] <= _QUICK_TO_COMPOSE_MB:
+                server |= _first_compose(engine)
+
+
+def _other_paths(stack: ExitStack, root: Path, settings: Settings) -> list[Contender]:
+    walk = Session(load_subject("engine"), root, walk=True, timeout=settings.timeout)
+    return [
+        Contender(
+            "engine walk", over_mcp(stack.enter_context(walk), "walk"), resident=True, exact=True
+        ),
+        Contender("ripgrep -j1", Ripgrep(root, settings.timeout, ("-j1",)).ask),
+        Contender("index in process", _in_process(stack, root, True), resident=True, exact=True),
+        Contender("walk in process", _in_process(stack, root, False), resident=True, exact=True),
+    ]
+
+
+def _in_process(stack: ExitStack, root: Path, index: bool) -> Ask:
+    engine = stack.enter_context(importlib.import_module("lctx_engine").Engine(root, index=index))
+    engine.wait_ready()
+
+    def ask(pattern: str, limit: int) -> Asked:
+        started = time.perf_counter()
+        result = engine.search(pattern, max_results=limit)
+        elapsed = time.perf_counter() - started
+        return Asked(elapsed * 1e3, frozenset((hit.path, hit.line) for hit in result.hits))
+
+    return ask
+
+
+def _lean_ctx(stack: ExitStack, corpus: Corpus, settings: Settings) -> Contender:
+    subject = load_subject("lean-ctx")
+    with corpus.copy() as root, Session(subject, root, timeout=settings.timeout) as probed:
+        answer_cache.probe(probed, corpus.queries[0].patterns[0], settings.max_results)
+    root = stack.enter_context(corpus.copy())
+    session = stack.enter_context(Session(subject, root, timeout=settings.timeout))
+    return Contender("lean-ctx", over_mcp(session), resident=True)
+
+
+def _describe(engine: Session, corpus: Corpus) -> Row:
+    return {
+        "subject": "engine",
+        "corpus": corpus.name,
+        "files": len(corpus.files),
+        "text_mb": sum((corpus.root / path).stat().st_size for path in corpus.files) / 1e6,
+        "startup_ms": engine.startup_ms,
+        "build_ms": engine.build_ms,
+        "peak_memory_mb": engine.process.peak_memory_mb(),
+    }
+
+
+def _first_compose(engine: Session) -> Row:
+    compose = engine.subject.compose
+    if engine.closed or compose is None or not engine.offers(compose):
+        return {}
+    reply = engine.use(compose, task=_FIRST_TASK)
+    if reply.error:
+        raise SubjectFailure(f"its first {compose.tool} failed: {reply.excerpt()}")
+    return {
+        "first_compose_ms": reply.elapsed_ms,
+        "compose_memory_mb": engine.process.peak_memory_mb(),
+    }

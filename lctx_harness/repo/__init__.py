@@ -1,0 +1,1 @@
+"""A git repository: its revisions, its phases, and building a revision."""

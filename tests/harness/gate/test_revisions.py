@@ -1,0 +1,59 @@
+"""The gate and its workflow in a repository that `init` has set up."""
+
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness.history.conftest import CHECKOUT, Repo
+from programs import need
+
+SERVER = Path(__file__).parents[2] / "fake_server.py"
+SUBJECT = """\
+name = "mine"
+command = ["{python}", "{here}/built.py"]
+[search]
+tool = "grep"
+arguments = { pattern = "{pattern}", limit = "{max_results}" }
+"""
+SMALL = ("--corpus", "synthetic-3", "--query", "Rare", "--margin", "900%")
+
+
+@pytest.fixture(scope="module")
+def repo(tmp_path_factory):
+    repo, source = Repo(tmp_path_factory.mktemp("gate")), SERVER.read_text()
+    repo.commit("No server yet", {"mine.toml": SUBJECT}, tag="broken")
+    repo.commit("Add the server", {"server.py": source})
+    repo.lctx("init", "--build", "cp server.py built.py", "--subject", "mine.toml", "--workflow")
+    wordy = source.replace('if "token" in FAULTS', "if True")
+    repo.commit("Say one more word, and add the suite", {"server.py": wordy})
+    repo.write({"server.py": "unfinished work"})
+    return repo
+
+
+def test_the_workflows_command_measures_each_commit_and_leaves_the_tree(repo):
+    workflow = (repo.path / ".github/workflows/lctx-bench.yml").read_text()
+    command = shlex.split(re.search("run: lctx-bench (gate .*)", workflow)[1])
+    said = repo.lctx(*command, *SMALL, code=1)
+    assert "## REGRESSION: HEAD against HEAD^1" in said and "+1" in said
+    assert "define different workloads (lctx_benchmarks/" in said
+    status = repo.git("status", "--porcelain", "--ignored").split("\n")
+    assert status == ["M server.py", "?? verdict.json", "?? verdict.md"]
+    assert (repo.path / "server.py").read_text() == "unfinished work"
+
+
+def test_an_unknown_revision_is_refused_before_any_build(repo):
+    said = repo.lctx("gate", "HEAD", "feature/typo", *SMALL, code=2)
+    assert "Unknown revision 'feature/typo'" in said and "Building" not in said
+
+
+def test_a_side_that_does_not_build_is_named(repo):
+    said = repo.lctx("gate", "broken", "HEAD", *SMALL, code=2)
+    assert "BASE does not build" in said and "server.py" in said
+
+
+def test_the_workflows_are_clean(repo):
+    need("actionlint")
+    for folder in (repo.path, CHECKOUT):
+        subprocess.run(["actionlint"], cwd=folder, check=True)

@@ -1,0 +1,98 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from lctx_harness.corpora.corpus import Query
+from lctx_harness.errors import SubjectFailure
+from lctx_harness.measure.workload import Settings
+from lctx_harness.peers import race
+from lctx_harness.peers.programs import Asked, Ripgrep
+from lctx_harness.peers.race import Contender, Race, figures
+from lctx_harness.records import Record
+from lctx_harness.report.peers import render
+from lctx_harness.verdict.speed_targets import targets
+
+
+@pytest.fixture
+def judge(tmp_path, ripgrep):
+    for number in range(3):
+        (tmp_path / f"{number}: a.txt").write_text("common\n" * 30 + "rare\n")
+    return Ripgrep(tmp_path, 30)
+
+
+def raced(judge, *contenders):
+    race = Race(contenders, Query("class", ("common", "rare"), True), judge, Settings())
+    race.time()
+    return {row["subject"]: row for row in race.rows("corpus")}
+
+
+def test_a_command_is_stopped_at_the_limit(judge):
+    assert len(judge.ask("common", 20).hits) == 20
+    assert judge.ask("rare", 20).hits == {(f"{number}: a.txt", 31) for number in range(3)}
+    with pytest.raises(SubjectFailure, match="unclosed group"):
+        judge.ask("(", 20)
+
+
+@pytest.mark.parametrize("whole_set", [5000, 25])
+def test_wrong_hits_get_no_figure(judge, monkeypatch, whole_set):
+    monkeypatch.setattr(race, "WHOLE_SET", whole_set)
+
+    def loses_a_rare_hit(pattern, limit):
+        return Asked(1.0, judge.ask(pattern, limit).hits - {("0: a.txt", 31)})
+
+    def shifts_lines(pattern, limit):
+        return Asked(1.0, frozenset((p, line + 40) for p, line in judge.ask(pattern, limit).hits))
+
+    rows = raced(
+        judge,
+        Contender("ripgrep", judge.ask),
+        Contender("ours", loses_a_rare_hit, exact=True),
+        Contender("peer", loses_a_rare_hit),
+        Contender("shifted", shifts_lines),
+    )
+    assert rows["ripgrep"]["patterns"] == ["common", "rare"]
+    assert (rows["ours"]["status"], rows["ours"]["p50_ms"]) == ("failed", None)
+    assert "2 hits where 3 were due" in rows["ours"]["reason"]
+    assert (rows["peer"]["patterns"], len(rows["peer"]["left_out"])) == (["common"], 1)
+    assert (rows["shifted"]["status"], rows["shifted"]["p50_ms"]) == ("skipped", None)
+
+
+def test_a_loss_beyond_the_timed_hits_fails_an_exact_contender(judge):
+    capped = Contender("ours", lambda pattern, _: judge.ask(pattern, 20), exact=True)
+    assert "20 hits where 90 were due" in raced(judge, capped)["ours"]["reason"]
+
+
+def test_a_ratio_takes_only_the_queries_that_both_sides_got_right():
+    def row(subject, **times):
+        names = {"subject": subject, "corpus": "django", "query": "class", "status": "ok"}
+        return names | figures(list(times.values())) | {"patterns": list(times)}
+
+    rows = [row("engine", a=1, b=9), row("ripgrep", a=500, b=700), row("csearch", a=5)]
+    record = Record("peers", rows, provenance={"settings": {"max_results": 20}})
+    judged = {target.work: (target.figure, target.verdict) for target in targets(record)}
+    assert judged["django, p50: ripgrep / engine"] == (120, "missed")
+    assert judged["django, p50: csearch / engine"] == (5, "missed")
+    assert judged["django, p95: ripgrep / engine"] == (pytest.approx(690 / 8.6), "met")
+    rows[0] |= {"status": "failed", "reason": "a wrong hit"}
+    assert {target.verdict for target in targets(record)} == {"not measured"}
+    assert "a wrong hit" in render(record)
+
+
+def test_the_command_on_a_folder(tmp_path, ripgrep):
+    (tmp_path / "my code").mkdir()
+    shutil.copy(json.decoder.__file__, tmp_path / "my code")
+    command = [sys.executable, "-m", "lctx_harness"]
+    arguments = ["peers", "--corpus", "my code", "--sampled", "2", "--json", "peers.json"]
+    done = subprocess.run([*command, *arguments], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    record = Record.load(tmp_path / "peers.json")
+    timed = {(row["subject"], row["query"]): row for row in record.rows if row["status"] == "ok"}
+    for subject in ("engine", "ping", "ripgrep", *["csearch"] * bool(shutil.which("csearch"))):
+        assert len(timed[subject, "call-prefix"]["samples_ms"]) == 2
+    assert timed["engine", "after an edit"]["stale"] == 0
+    again = subprocess.check_output([*command, "report", "peers.json"], cwd=tmp_path, text=True)
+    assert "start a process" in done.stdout
+    assert done.stdout.strip() in again
