@@ -14,7 +14,9 @@ from lctx_harness.agent.yardstick import yardstick
 from lctx_harness.corpora.corpus import Corpus
 from lctx_harness.errors import SubjectFailure, Unavailable, UsageError
 from lctx_harness.measure.tokens import count_tokens, schema_tokens
-from lctx_harness.records import Record, Row, provenance
+from lctx_harness.records import Record
+from lctx_harness.records.provenance import provenance
+from lctx_harness.records.rows import EvalRow, MeasuredTask, ServerRow
 from lctx_harness.subjects.session import DEFAULT_TIMEOUT, Session
 from lctx_harness.subjects.subject import Subject
 from lctx_harness.terminal import Progress
@@ -48,14 +50,15 @@ def evaluate(
                 runs = [(task, repeat) for task in own for repeat in range(1, repeats + 1)]
                 if name in unavailable:
                     skipped = _unmeasured("skipped", unavailable[name])
-                    record.rows += [_names(subject, *run) | skipped for run in runs]
+                    record.rows += [EvalRow(**_names(subject, *run), **skipped) for run in runs]
                     continue
                 with ExitStack() as cleanup:
                     server = _Server(subject, corpora[name], timeout, cleanup, record)
                     for task, repeat in runs:
                         progress.step(f"{subject.name}: {task.id}")
                         outcome = _attempt(server, agent, task, rubrics[task.id])
-                        record.rows.append(_names(subject, task, repeat) | outcome)
+                        kind = MeasuredTask if outcome["status"] == "ok" else EvalRow
+                        record.rows.append(kind(**_names(subject, task, repeat), **outcome))
     except KeyboardInterrupt:
         record.provenance["interrupted"] = True
     return record
@@ -126,19 +129,19 @@ class _Server:
         schemas, instructions = schema_tokens(session.tools), count_tokens(session.instructions)
         self._fixed_tokens = schemas + instructions
         self._record.servers.append(
-            {
-                "subject": self._subject.name,
-                "corpus": self._corpus.name,
-                "version": session.server_version,
-                "schema_tokens": schemas,
-                "instruction_tokens": instructions,
-                "warm_up_ms": round(warm_ms, 3),
-            }
+            ServerRow(
+                subject=self._subject.name,
+                corpus=self._corpus.name,
+                version=session.server_version,
+                schema_tokens=schemas,
+                instruction_tokens=instructions,
+                warm_up_ms=round(warm_ms, 3),
+            )
         )
         return session
 
 
-def _attempt(server: _Server, agent: Agent, task: Task, rubric: Rubric) -> Row:
+def _attempt(server: _Server, agent: Agent, task: Task, rubric: Rubric) -> dict[str, Any]:
     try:
         tools = server.toolbox()
     except (SubjectFailure, Unavailable) as error:
@@ -174,7 +177,7 @@ def _attempt(server: _Server, agent: Agent, task: Task, rubric: Rubric) -> Row:
     }
 
 
-def _names(subject: Subject, task: Task, repeat: int) -> Row:
+def _names(subject: Subject, task: Task, repeat: int) -> dict[str, Any]:
     return {
         "subject": subject.name,
         "task": task.id,
@@ -184,9 +187,9 @@ def _names(subject: Subject, task: Task, repeat: int) -> Row:
     }
 
 
-def _unmeasured(status: str, reason: str) -> Row:
+def _unmeasured(status: str, reason: str) -> dict[str, Any]:
     return {"status": status, "reason": reason, **dict.fromkeys(_FIGURES)}
 
 
-def _transcript(tools: Toolbox) -> Row:
+def _transcript(tools: Toolbox) -> dict[str, Any]:
     return {"transcript": [asdict(turn) for turn in tools.turns]}

@@ -162,6 +162,6 @@ def finish(record: "Record", text: str, json_file: Path | None) -> int:
             record.save(json_file)
     finally:
         show(text)
-    if record.provenance.get("interrupted"):
+    if record.provenance.interrupted:
         raise KeyboardInterrupt
     return 1 if record.failed else 0

@@ -9,6 +9,10 @@ from lctx_harness.agent.tasks.files import TaskSet, load_tasks
 from lctx_harness.gate.searches import Plan, compare_searches, mark_interrupted, open_corpora
 from lctx_harness.gate.sides import check_same_workload, open_sides, workload_notes
 from lctx_harness.records import Record
+from lctx_harness.records.rows import (
+    EvalRow,
+    GateRow,
+)
 from lctx_harness.subjects.subject import Subject
 from lctx_harness.verdict.gate import verdict
 from lctx_harness.verdict.task_rows import task_rows
@@ -28,14 +32,14 @@ def decide(specs: Sequence[str], plan: Plan, tasks: str | None, start: Path) -> 
         record = compare_searches([base, new], corpora, plan)
         record.rows += skipped
         if task_set:
-            for row in record.rows:
-                row["judged"] = row["figure"] not in _BILLED_IN_TASKS
+            for row in record.rows_of(GateRow):
+                row.judged = row.figure not in _BILLED_IN_TASKS
             try:
-                if not record.provenance.get("interrupted"):
+                if not record.provenance.interrupted:
                     _add_tasks(record, [base, new], task_set, plan, all_needed=bool(tasks))
             except KeyboardInterrupt:
                 mark_interrupted(record)
-    record.provenance |= {"notes": notes, "verdict": verdict(record.rows)}
+    record.provenance.notes, record.provenance.verdict = notes, verdict(record.rows_of(GateRow))
     return record
 
 
@@ -45,9 +49,9 @@ def _add_tasks(
     results = []
     for side in sides:
         result = evaluate([side], tasks, timeout=plan.settings.timeout)
-        if result.provenance.get("interrupted"):
+        if result.provenance.interrupted:
             raise KeyboardInterrupt
-        results.append(result.rows)
-        record.provenance["corpora"] |= result.provenance["corpora"]
-        record.provenance["tasks"] = result.provenance["settings"]
+        results.append(result.rows_of(EvalRow))
+        record.provenance.corpora |= result.provenance.corpora
+        record.provenance.tasks = result.provenance.settings
     record.rows += task_rows(results[0], results[1], plan.policy.allow, all_needed)

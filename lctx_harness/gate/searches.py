@@ -5,13 +5,20 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
+from functools import partial
 
 from lctx_harness.corpora.catalogue import open_corpus
 from lctx_harness.corpora.corpus import Corpus
 from lctx_harness.errors import Unavailable
 from lctx_harness.measure.pairs import PairedRow, Pairs
 from lctx_harness.measure.workload import METHOD_VERSION, Settings, Workload
-from lctx_harness.records import Record, Row, provenance
+from lctx_harness.records import Record
+from lctx_harness.records.provenance import provenance
+from lctx_harness.records.rows import (
+    GateRow,
+    RatioRow,
+    ServerRow,
+)
 from lctx_harness.subjects.subject import Subject
 from lctx_harness.terminal import note
 from lctx_harness.verdict import gate, sequential
@@ -28,14 +35,16 @@ class Plan:
     all_calls: bool = False
 
 
-def open_corpora(workload: Workload) -> tuple[list[Corpus], list[Row]]:
+def open_corpora(workload: Workload) -> tuple[list[Corpus], list[GateRow]]:
     """The corpora that can be had, and a skipped row for each of the others."""
     corpora, skipped = [], []
     for name in workload.corpora:
         try:
             corpora.append(open_corpus(name))
         except Unavailable as missing:
-            skipped.append(gate.new_row("latency_ms", name, status="skipped", reason=str(missing)))
+            skipped.append(
+                GateRow(figure="latency_ms", corpus=name, status="skipped", reason=str(missing))
+            )
     return corpora, skipped
 
 
@@ -54,7 +63,7 @@ def compare_searches(
         "error_rate": sequential.ERROR_RATE,
     }
     record = Record("gate", provenance=provenance(settings, {c.name: c.digest for c in corpora}))
-    record.provenance |= {"base": sides[0].name, "new": sides[1].name}
+    record.provenance.base, record.provenance.new = (side.name for side in sides)
     with ExitStack() as stack:
         groups = []
         for corpus in corpora:
@@ -66,8 +75,10 @@ def compare_searches(
             take_pairs(groups, plan.policy, say, clock)
             for corpus, group in zip(corpora, groups, strict=True):
                 base, new = group.finish()
-                record.servers += [row | {"side": "base"} for row in base]
-                record.servers += [row | {"side": "new"} for row in new]
+                for side, servers in (("base", base), ("new", new)):
+                    for server in servers:
+                        server.side = side
+                record.servers += base + new
                 if base and new:
                     record.rows.append(_schema_row(corpus.name, base[0], new[0], plan.policy))
         except KeyboardInterrupt:
@@ -78,8 +89,8 @@ def compare_searches(
 
 def mark_interrupted(record: Record) -> None:
     """The extra row keeps a part of a run from ever reading as a pass."""
-    record.provenance["interrupted"] = True
-    record.rows.append(gate.new_row("the_rest", status="skipped", reason="interrupted"))
+    record.provenance.interrupted = True
+    record.rows.append(GateRow(figure="the_rest", status="skipped", reason="interrupted"))
 
 
 def take_pairs(
@@ -118,38 +129,29 @@ def _log_ratios(row: PairedRow) -> list[float]:
     ]
 
 
-def _rows_of(row: PairedRow, rows: int, policy: Policy) -> Iterator[Row]:
-    names = row.corpus, row.query.name, row.path
+def _rows_of(row: PairedRow, rows: int, policy: Policy) -> Iterator[GateRow]:
+    named = partial(GateRow, corpus=row.corpus, query=row.query.name, path=row.path)
     base, new = row.trials
     if row.failed:
-        yield gate.new_row("latency_ms", *names, **gate.failure(base.failure, new.failure))
+        yield gate.failed(named(figure="latency_ms"), base.failure, new.failure)
         return
     log_ratios = _log_ratios(row)
     if len(log_ratios) < sequential.MIN_PAIRS:
-        yield gate.new_row("latency_ms", *names, status="skipped", reason="interrupted")
+        yield named(figure="latency_ms", status="skipped", reason="interrupted")
         return
     estimate = sequential.estimate(log_ratios, rows)
-    base_ms, new_ms = (statistics.median(map(statistics.median, each)) for each in row.samples_ms)
-    yield gate.new_row(
-        "latency_ms",
-        *names,
-        base=base_ms,
-        new=new_ms,
-        outcome=estimate.outcome(policy.slowdown),
-        **asdict(estimate),
-        pairs=len(log_ratios),
-        log_ratios=log_ratios,
-        base_samples_ms=row.samples_ms[0],
-        new_samples_ms=row.samples_ms[1],
+    timed = RatioRow(**named(figure="latency_ms"), **asdict(estimate), pairs=len(log_ratios))
+    timed.base, timed.new = (statistics.median(map(statistics.median, x)) for x in row.samples_ms)
+    timed.outcome, timed.log_ratios = estimate.outcome(policy.slowdown), log_ratios
+    timed.base_samples_ms, timed.new_samples_ms = row.samples_ms
+    yield timed
+    yield gate.counted(
+        named(figure="reply_tokens"), row.tokens[0], row.tokens[1], policy.allow.reply_tokens
     )
-    tokens = gate.counts(row.tokens[0], row.tokens[1], policy.allow.reply_tokens)
-    yield gate.new_row("reply_tokens", *names, **tokens)
-    yield gate.new_row(
-        "parity_misses", *names, **gate.counts([base.misses or 0], [new.misses or 0])
-    )
+    yield gate.counted(named(figure="parity_misses"), [base.misses or 0], [new.misses or 0])
 
 
-def _schema_row(corpus: str, base: Row, new: Row, policy: Policy) -> Row:
-    before, after = ([each["schema_tokens"] + each["instruction_tokens"]] for each in (base, new))
-    compared = gate.counts(before, after, policy.allow.schema_tokens)
-    return gate.new_row("schema_tokens", corpus, **compared)
+def _schema_row(corpus: str, base: ServerRow, new: ServerRow, policy: Policy) -> GateRow:
+    before, after = ([each.schema_tokens + each.instruction_tokens] for each in (base, new))
+    row = GateRow(figure="schema_tokens", corpus=corpus)
+    return gate.counted(row, before, after, policy.allow.schema_tokens)

@@ -8,6 +8,7 @@ import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,8 @@ from lctx_harness.history import suite
 from lctx_harness.history.suite import tracked
 from lctx_harness.measure import sampling
 from lctx_harness.measure.workload import Settings, Workload
-from lctx_harness.records import Record, Row
+from lctx_harness.records import Record
+from lctx_harness.records.rows import Row
 from lctx_harness.repo import phases
 from lctx_harness.storage import cached
 
@@ -165,7 +167,7 @@ class Sampled(_Resident):
         return _of_server(record, "default", "peak_memory_mb") * 1e6
 
 
-def _on_path(rows: list[Row], path: str) -> list[Row]:
+def _on_path(rows: list[Any], path: str) -> list[Any]:
     return [row for row in rows if (row["path"] == "walk") == (path == "walk")]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from lctx_harness.records import Row
+from lctx_harness.records.rows import EvalRow, MeasuredTask
 from lctx_harness.repo import git, phases
 from lctx_harness.verdict.acceptance import accept
 
@@ -153,7 +153,7 @@ def _points_anywhere(benchmark: Any, group: list[Any]) -> Points:
     return {key: row for graph in graphs for key, row in _points(benchmark, graph).items()}
 
 
-def _task_rows(benchmarks: Any, graphs: Any, revisions: list[int]) -> list[list[Row]]:
+def _task_rows(benchmarks: Any, graphs: Any, revisions: list[int]) -> list[list[EvalRow]]:
     """Each revision's figures for single tasks, as rows of an eval record."""
     points = []
     for name in _TASK_BENCHMARKS:
@@ -161,17 +161,25 @@ def _task_rows(benchmarks: Any, graphs: Any, revisions: list[int]) -> list[list[
             return []
         points.append(_points_anywhere(benchmarks[name], group))
 
-    def row(revision: int, task: str) -> Row:
+    def row(revision: int, task: str) -> EvalRow:
         calls, billed, failed = (each.get(revision, {}).get((task,)) for each in points)
-        status = "skipped" if None in (calls, billed, failed) else "ok"
-        figures = {"calls": calls, "billed_tokens": billed, "passed": failed == 0}
-        return {"task": ast.literal_eval(task), "status": status, **figures}
+        names = {"subject": "", "task": ast.literal_eval(task)}
+        if calls is None or billed is None or failed is None:
+            return EvalRow(**names, status="skipped")
+        return MeasuredTask(
+            **names,
+            calls=int(calls),
+            billed_tokens=int(billed),
+            passed=not failed,
+            tokens=0,
+            wall_ms=0,
+        )
 
     (tasks,) = benchmarks[_TASK_BENCHMARKS[0]]["params"]
     return [[row(revision, task) for task in tasks] for revision in revisions]
 
 
-def _verdict(base: list[Row], new: list[Row]) -> tuple[Step, list[str]]:
+def _verdict(base: list[EvalRow], new: list[EvalRow]) -> tuple[Step, list[str]]:
     judged = accept(base, new)
     reasons = judged.reasons
     for label, tasks in ("newly fails", judged.newly_failed), ("no figure", judged.not_compared):

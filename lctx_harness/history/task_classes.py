@@ -9,7 +9,8 @@ from lctx_harness.errors import SubjectFailure
 from lctx_harness.history import suite
 from lctx_harness.history.classes import corpus_pin
 from lctx_harness.history.suite import tracked
-from lctx_harness.records import Record, Row
+from lctx_harness.records import Record
+from lctx_harness.records.rows import Row
 
 
 @cache

@@ -11,11 +11,19 @@ from lctx_harness.errors import SubjectFailure, Unavailable
 from lctx_harness.measure import answer_cache
 from lctx_harness.measure.oracle import Hit, expected_hits
 from lctx_harness.measure.parity import IN_MOST_LINES
-from lctx_harness.measure.schedule import over_corpora, turns
+from lctx_harness.measure.schedule import over_corpora
 from lctx_harness.measure.tokens import count_tokens, schema_tokens
-from lctx_harness.measure.trial import Trial, check_parity, empty_row
+from lctx_harness.measure.trial import Trial, check_parity
+from lctx_harness.measure.turns import take_turns
 from lctx_harness.measure.workload import METHOD_VERSION, Settings, Workload
-from lctx_harness.records import Record, Row, provenance
+from lctx_harness.records import Record
+from lctx_harness.records.provenance import provenance
+from lctx_harness.records.rows import (
+    Row,
+    RunRow,
+    ServerRow,
+    Status,
+)
 from lctx_harness.subjects.install import installed
 from lctx_harness.subjects.resident import Resident
 from lctx_harness.subjects.subject import Subject
@@ -100,7 +108,7 @@ def measure(
                     side.resident.session()
         for number, query in enumerate(queries):
             progress.step(f"timing {query.name}")
-            _take_turns([(side.trials[number], side.resident) for side in sides])
+            take_turns([side.trials[number] for side in sides], query, settings.iters)
         for side in sides:
             record.servers += finish_side(side, corpus, expected, settings)
             record.rows += [trial.row(corpus.name, side.path) for trial in side.trials]
@@ -113,11 +121,18 @@ def _new_record(settings: Settings, corpora: Mapping[str, str]) -> Record:
 
 
 def _unmeasured(
-    subject: Subject, corpus: str, queries: Sequence[str], status: str, reason: str
+    subject: Subject, corpus: str, queries: Sequence[str], status: Status, reason: str
 ) -> list[Row]:
     paths = ("index", "walk") if subject.walk else ("default",)
     return [
-        empty_row(subject.name, corpus, query, path, status, reason)
+        RunRow(
+            subject=subject.name,
+            corpus=corpus,
+            query=query,
+            path=path,
+            status=status,
+            reason=reason,
+        )
         for path in paths
         for query in queries
     ]
@@ -133,13 +148,8 @@ def checked_sides(
 ) -> list[Side]:
     """The subject's paths with their parity checked, and their timed servers not yet started."""
     walks = (False, True) if subject.walk and settings.walk else (False,)
-    sides = [
-        Side(
-            Resident(subject, root, settings.timeout, walk),
-            [Trial(subject, query, walk, settings) for query in queries],
-        )
-        for walk in walks
-    ]
+    residents = [Resident(subject, root, settings.timeout, walk) for walk in walks]
+    sides = [Side(each, [Trial(each, query, settings) for query in queries]) for each in residents]
     with ExitStack() as stack:
         # A copy of their own: an index or a cache that they store would warm the timed servers.
         own_root = stack.enter_context(corpus.copy())
@@ -152,16 +162,9 @@ def checked_sides(
     return sides
 
 
-def _take_turns(paths: list[tuple[Trial, Resident]]) -> None:
-    for (trial, resident), calls in turns(paths, paths[0][0].calls() if paths else []):
-        if trial.failure is None:
-            with trial.catching():
-                trial.time(resident.session(), calls)
-
-
 def finish_side(
     side: Side, corpus: Corpus, expected: Mapping[str, Set[Hit]], settings: Settings
-) -> list[Row]:
+) -> list[ServerRow]:
     """Probe for an answer cache, last because it edits, and describe the process."""
     if not side.live:
         return []
@@ -177,19 +180,19 @@ def finish_side(
         return []
     subject = session.subject
     return [
-        {
-            "subject": subject.name,
-            "corpus": corpus.name,
-            "path": side.path,
-            "version": subject.version or None,
-            "server": session.server_version,
-            "startup_ms": session.startup_ms,
-            "build_ms": None if side.path == "default" and subject.walk else session.build_ms,
-            "peak_memory_mb": peak_memory_mb,
-            "tools": len(session.tools),
-            "schema_tokens": schema_tokens(session.tools),
-            "instruction_tokens": count_tokens(session.instructions),
-            "answer_cache": cache,
-            "notes": subject.notes,
-        }
+        ServerRow(
+            subject=subject.name,
+            corpus=corpus.name,
+            path=side.path,
+            version=subject.version or None,
+            server=session.server_version,
+            startup_ms=session.startup_ms,
+            build_ms=None if side.path == "default" and subject.walk else session.build_ms,
+            peak_memory_mb=peak_memory_mb,
+            tools=len(session.tools),
+            schema_tokens=schema_tokens(session.tools),
+            instruction_tokens=count_tokens(session.instructions),
+            answer_cache=cache,
+            notes=subject.notes,
+        )
     ]

@@ -1,32 +1,28 @@
-"""Two subjects on one corpus, timed in pairs of fresh processes that take turns call by call.
-
-Between identical engine processes the log ratio has a standard deviation of 0.02 with single
-calls as turns, 0.04 with turns of 5, and 0.14 with turns of 40.
-"""
+"""Two subjects on one corpus, timed in pairs of fresh processes that take turns call by call."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+import statistics
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
 from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.errors import SubjectFailure
-from lctx_harness.measure.cores import on_one_core
 from lctx_harness.measure.latency import Side, checked_sides, finish_side
 from lctx_harness.measure.oracle import expected_hits
 from lctx_harness.measure.trial import Trial
+from lctx_harness.measure.turns import take_turns
 from lctx_harness.measure.workload import Settings
-from lctx_harness.records import Row
-from lctx_harness.subjects.replies import Reply
+from lctx_harness.records.rows import (
+    ServerRow,
+)
 from lctx_harness.subjects.subject import Subject
 
 # A slow query needs few calls: the machine's jitter is small beside it.
 ENOUGH_MS = 400.0
 MIN_CALLS = 5
-# Calls this short depend on the core that they land on. Longer ones may use several cores.
-QUICK_MS = 2.0
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -65,7 +61,6 @@ class Pairs:
         stack: ExitStack,
     ) -> None:
         self._corpus, self._settings, self._all_calls = corpus, settings, all_calls
-        self._random = random.Random()
         patterns = [pattern for query in queries for pattern in query.patterns]
         self._expected = expected_hits(corpus, list(dict.fromkeys(patterns)))
         # A copy each, since a server may keep state in the corpus.
@@ -91,17 +86,16 @@ class Pairs:
         for sides in self._paths:
             if due := [row for row in rows if row.sides is sides and not row.failed]:
                 self.stop()
-                self._running = self._random.sample(sides, 2)
+                self._running = random.sample(sides, 2)
                 _at_once(_start, self._running)
-                for row in self._random.sample(due, len(due)):
-                    with suppress(SubjectFailure):  # the trial that failed has kept the reason
-                        self._time(row)
+                for row in random.sample(due, len(due)):
+                    self._time(row)
 
     def stop(self) -> None:
         running, self._running = self._running, []
-        _at_once(lambda side: side.resident.__exit__(), running)
+        _at_once(lambda side: side.resident.stop(), running)
 
-    def finish(self) -> list[list[Row]]:
+    def finish(self) -> list[list[ServerRow]]:
         """Probe for answer caches. Gives each side's description of its default path's server."""
         described = []
         for sides in self._paths:
@@ -113,48 +107,19 @@ class Pairs:
         return described[0]
 
     def _time(self, row: PairedRow) -> None:
-        sessions = {}
-        for number in self._random.sample((0, 1), 2):
-            with _blamed_on(row.trials[number]):
-                sessions[number] = row.sides[number].resident.session()
-                row.trials[number].warm(sessions[number])
+        may_end_early = not (self._all_calls or row.query.first_call)
 
-        def one_call_each(pattern: str) -> list[Reply]:
-            replies = {}
-            for number in self._random.sample((0, 1), 2):
-                with _blamed_on(row.trials[number]):
-                    replies[number] = sessions[number].search(pattern, self._settings.max_results)
-            return [replies[0], replies[1]]
+        def enough(calls: int, spent_ms: float) -> bool:
+            return row.failed or (may_end_early and calls >= MIN_CALLS and spent_ms > ENOUGH_MS)
 
-        patterns, repeated = row.trials[0].calls(), not row.query.first_call
-        quick = repeated and all(each.elapsed_ms < QUICK_MS for each in one_call_each(patterns[0]))
-        turns, spent_ms = [], 0.0
-        with on_one_core([each.process.child.pid for each in sessions.values() if quick]):
-            for pattern in patterns:
-                turns.append(one_call_each(pattern))
-                spent_ms += sum(reply.elapsed_ms for reply in turns[-1])
-                enough = len(turns) >= MIN_CALLS and spent_ms > ENOUGH_MS
-                if enough and repeated and not self._all_calls:
-                    break
-        for number, trial in enumerate(row.trials):
+        for trial in row.trials:
             trial.samples_ms, trial.tokens = [], []
-            with trial.catching():
-                trial.keep(
-                    sessions[number], patterns[: len(turns)], [each[number] for each in turns]
-                )
-                row.samples_ms[number].append(trial.samples_ms)
-                # A class counts its total: one more token would vanish in a rounded mean.
-                middle = sorted(trial.tokens)[len(trial.tokens) // 2]
-                row.tokens[number].append(sum(trial.tokens) if row.query.first_call else middle)
-
-
-@contextmanager
-def _blamed_on(trial: Trial) -> Iterator[None]:
-    try:
-        yield
-    except SubjectFailure as failure:
-        trial.failure = trial.failure or str(failure)
-        raise
+        take_turns(row.trials, row.query, self._settings.iters, call_by_call=True, enough=enough)
+        for number, trial in enumerate(() if row.failed else row.trials):
+            row.samples_ms[number].append(trial.samples_ms)
+            # A class counts its total: one more token would vanish in a rounded mean.
+            count = sum if row.query.first_call else statistics.median_high
+            row.tokens[number].append(count(trial.tokens))
 
 
 def _start(side: Side) -> None:

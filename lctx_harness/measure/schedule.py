@@ -1,16 +1,14 @@
-"""The order of a run: corpus by corpus, and within one the sides in turns."""
+"""The order of a run: corpus by corpus."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Sequence
 
 from lctx_harness.corpora.catalogue import open_corpus
 from lctx_harness.corpora.corpus import Corpus
 from lctx_harness.errors import Unavailable
-from lctx_harness.records import Record, Row
-
-_CALLS_A_TURN = 10
-
-T = TypeVar("T")
+from lctx_harness.records import Record
+from lctx_harness.records.rows import (
+    Row,
+)
 
 
 def over_corpora(
@@ -34,17 +32,9 @@ def over_corpora(
             part = measure(corpus)
             record.rows += part.rows
             record.servers += part.servers
-            record.provenance["corpora"][corpus.name] = corpus.digest
+            record.provenance.corpora[corpus.name] = corpus.digest
     except KeyboardInterrupt:
         if not record.rows:
             raise
-        record.provenance["interrupted"] = True
+        record.provenance.interrupted = True
     return record
-
-
-def turns(sides: Sequence[T], calls: list[str]) -> Iterator[tuple[T, list[str]]]:
-    """Drift in the machine's speed falls on all sides alike, and none always goes first."""
-    for turn, start in enumerate(range(0, len(calls), _CALLS_A_TURN)):
-        first = turn % len(sides)
-        for side in (*sides[first:], *sides[:first]):
-            yield side, calls[start : start + _CALLS_A_TURN]

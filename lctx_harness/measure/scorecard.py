@@ -7,7 +7,13 @@ from lctx_harness.corpora.corpus import scratch_folder
 from lctx_harness.errors import SubjectFailure, Unavailable
 from lctx_harness.measure import oracle, parity
 from lctx_harness.measure.scorecard_cases import CASES, CONTROL, Case
-from lctx_harness.records import Record, Row, provenance
+from lctx_harness.records import Record
+from lctx_harness.records.provenance import provenance
+from lctx_harness.records.rows import (
+    CheckRow,
+    Row,
+    Status,
+)
 from lctx_harness.subjects.install import installed
 from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.session import Session
@@ -16,7 +22,7 @@ from lctx_harness.terminal import Progress
 
 _MAX_RESULTS = 20
 _USUAL_NOTICE = r"(?i)\b(skipped|truncated|too (large|long|big)|unsupported|not supported)\b"
-_STATUS = {
+_STATUS: dict[str, Status] = {
     "right": "ok",
     "limit": "skipped",
     "untried": "skipped",
@@ -36,7 +42,7 @@ def score(subjects: Sequence[Subject], timeout: float, cases: Sequence[Case] = C
                 progress.step(f"{subject.name}: {case.name}")
                 record.rows.append(examiner.row(case))
     except KeyboardInterrupt:
-        record.provenance["interrupted"] = True
+        record.provenance.interrupted = True
     return record
 
 
@@ -54,8 +60,9 @@ class _Examiner:
         outcome, reason = ("broken", self._unusable) if self._unusable else self._try(case)
         if case is CONTROL and outcome != "right":
             outcome, self._unusable = "broken", reason
-        names = {"subject": self._subject.name, "group": case.group, "case": case.name}
-        return {**names, "outcome": outcome, "status": _STATUS[outcome], "reason": reason}
+        row = CheckRow(subject=self._subject.name, group=case.group, case=case.name)
+        row.outcome, row.status, row.reason = outcome, _STATUS[outcome], reason
+        return row
 
     def _try(self, case: Case) -> tuple[str, str | None]:
         with scratch_folder() as scratch:

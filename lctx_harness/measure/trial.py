@@ -1,43 +1,33 @@
 """One query on one path of a subject: first its parity, then its timed calls, then its row."""
 
 import statistics
-from collections.abc import Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
-
-import numpy as np
 
 from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure import parity
 from lctx_harness.measure.oracle import Hit
 from lctx_harness.measure.tokens import count_tokens
+from lctx_harness.measure.turns import Contender, fault_in, percentiles
 from lctx_harness.measure.workload import Settings
-from lctx_harness.records import Row
+from lctx_harness.records.rows import (
+    MeasuredQuery,
+    RunRow,
+)
 from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.resident import Resident
 from lctx_harness.subjects.session import Session
-from lctx_harness.subjects.subject import Subject
 
 # Some replies hold a million tokens, so a repeated query's are counted on a few calls only.
 _REPLIES_COUNTED = 5
-# Warms a server for first calls without asking any of their queries.
-_WARM_UP = "warm_up_only"
-
-
-def empty_row(subject: str, corpus: str, query: str, path: str, status: str, reason: str) -> Row:
-    figures = ("p50_ms", "p95_ms", "p99_ms", "samples_ms", "tokens", "jaccard", "parity_misses")
-    names = {"subject": subject, "corpus": corpus, "query": query, "path": path}
-    return {**names, "status": status, "reason": reason, **dict.fromkeys(figures)}
 
 
 @dataclass
-class Trial:
-    subject: Subject
+class Trial(Contender[Reply]):
+    resident: Resident
     query: Query
-    walk: bool
     settings: Settings
-    failure: str | None = None
     jaccard: float | None = None
     compared: int = 0
     misses: int | None = None
@@ -47,12 +37,8 @@ class Trial:
     # For each pattern, the lines that a timed reply may hold, and how many the server finds.
     _allowed: dict[str, tuple[Set[Hit], int]] = field(default_factory=dict)
 
-    @contextmanager
-    def catching(self) -> Iterator[None]:
-        try:
-            yield
-        except SubjectFailure as failure:
-            self.failure = self.failure or str(failure)
+    def __post_init__(self) -> None:
+        self.subject, self.walk = self.resident.subject, self.resident.walk
 
     def judge(self, agreement: parity.Agreement, pattern: str, other: str, hint: str = "") -> None:
         """Take in one comparison; the worst one stands for the row."""
@@ -79,26 +65,17 @@ class Trial:
         self._allowed[pattern] = allowed, len(answer.hits)
         return answer
 
-    def calls(self) -> list[str]:
-        """The pattern of each timed call."""
-        return list(self.query.patterns) * (1 if self.query.first_call else self.settings.iters)
+    def ask(self, pattern: str) -> Reply:
+        return self.resident.session().search(pattern, self.settings.max_results)
 
-    def time(self, session: Session, patterns: Sequence[str]) -> None:
-        """One untimed call, then the timed ones back to back, and only then their checks."""
-        self.warm(session)
-        replies = [session.search(pattern, self.settings.max_results) for pattern in patterns]
-        self.keep(session, patterns, replies)
+    def pids(self) -> list[int]:
+        return [] if self.failure else [self.resident.session().process.child.pid]
 
-    def warm(self, session: Session) -> None:
-        pattern = _WARM_UP if self.query.first_call else self.query.patterns[0]
-        session.search(pattern, self.settings.max_results)
-
-    def keep(self, session: Session, patterns: Sequence[str], replies: Sequence[Reply]) -> None:
-        """Check timed replies, and take in their times and tokens."""
+    def keep(self, answers: Sequence[tuple[str, Reply]]) -> None:
         checked = set()
-        for pattern, reply in zip(patterns, replies, strict=True):
+        for pattern, reply in answers:
             if reply.error or (pattern, reply.text) not in checked:
-                self._check_timed(session, pattern, reply)
+                self._check_timed(pattern, reply)
                 checked.add((pattern, reply.text))
             if key := self.subject.search.served_by:
                 self.served_by.add(str(reply.meta.get(key)))
@@ -111,34 +88,27 @@ class Trial:
                 "One row times one path; check the subject's [walk] and [ready] tables."
             )
 
-    def _check_timed(self, session: Session, pattern: str, reply: Reply) -> None:
+    def _check_timed(self, pattern: str, reply: Reply) -> None:
         allowed, findable = self._allowed[pattern]
-        hits = parity.hits_in(session, reply)
-        due = min(self.settings.max_results, findable)
-        wrong = sorted(hits - allowed)
-        if wrong or len(hits) < due:
-            named = "".join(f"\nnot a hit: {path}:{line}" for path, line in wrong[:8])
-            raise SubjectFailure(
-                f"a timed reply to '{pattern}' had {len(hits) - len(wrong)} right hits where "
-                f"{due} were due, and {len(wrong)} wrong.{named}\n{reply.excerpt()}"
-            )
+        hits = parity.hits_in(self.resident.session(), reply)
+        if fault := fault_in(hits, allowed, min(self.settings.max_results, findable)):
+            raise SubjectFailure(f"a timed reply to '{pattern}' had {fault}\n{reply.excerpt()}")
 
-    def row(self, corpus: str, path: str) -> Row:
-        row = empty_row(self.subject.name, corpus, self.query.name, path, "failed", "")
-        row |= {
-            "reason": self.failure,
-            "patterns": list(self.query.patterns),
-            "first_call": self.query.first_call,
-            "jaccard": self.jaccard,
-            "lines_compared": self.compared,
-            "parity_misses": self.misses,
-        }
-        if self.failure is None:
-            p50, p95, p99 = np.percentile(self.samples_ms, (50, 95, 99)).tolist()
-            average = statistics.mean if self.query.first_call else statistics.median_low
-            row |= {"status": "ok", "p50_ms": p50, "p95_ms": p95, "p99_ms": p99}
-            row |= {"samples_ms": self.samples_ms, "tokens": round(average(self.tokens))}
-        return row
+    def row(self, corpus: str, path: str) -> RunRow:
+        row = RunRow(subject=self.subject.name, corpus=corpus, query=self.query.name, path=path)
+        row.patterns, row.first_call = list(self.query.patterns), self.query.first_call
+        row.jaccard, row.parity_misses, row.lines_compared = (
+            self.jaccard,
+            self.misses,
+            self.compared,
+        )
+        if self.failure:
+            row.status, row.reason = "failed", self.failure
+            return row
+        average = statistics.mean if self.query.first_call else statistics.median_low
+        row.p50_ms, row.p95_ms, row.p99_ms = percentiles(self.samples_ms)
+        row.samples_ms, row.tokens = self.samples_ms, round(average(self.tokens))
+        return MeasuredQuery.loaded(row)
 
 
 def check_parity(

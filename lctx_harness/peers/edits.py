@@ -5,8 +5,10 @@ import os
 from lctx_harness.corpora.corpus import Corpus
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure.parity import hits_in
-from lctx_harness.peers.race import figures, without_figures
-from lctx_harness.records import Row
+from lctx_harness.peers.race import timed_row, without_figures
+from lctx_harness.records.rows import (
+    Row,
+)
 from lctx_harness.subjects.session import Session
 
 QUERY = "after an edit"
@@ -37,8 +39,9 @@ def time_edits(session: Session, corpus: Corpus, edits: int, limit: int) -> Row:
             samples.append(reply.elapsed_ms)
     except SubjectFailure as failure:
         return without_figures(name, corpus.name, QUERY, "failed", str(failure))
+    row = timed_row(name, corpus.name, QUERY, samples)
     if stale:
         reason = f"{stale:,} of {edits:,} answers were stale"
-        return without_figures(name, corpus.name, QUERY, "failed", reason) | {"stale": stale}
-    names = {"subject": name, "corpus": corpus.name, "query": QUERY}
-    return {**names, "status": "ok", **figures(samples), "stale": 0}
+        row = without_figures(name, corpus.name, QUERY, "failed", reason)
+    row.stale = stale
+    return row

@@ -16,9 +16,15 @@ from lctx_harness.measure.schedule import over_corpora
 from lctx_harness.measure.workload import METHOD_VERSION, Settings
 from lctx_harness.peers.edits import time_edits
 from lctx_harness.peers.programs import Asked, Csearch, Ripgrep
-from lctx_harness.peers.race import Ask, Contender, Race, over_mcp, without_figures
+from lctx_harness.peers.race import Ask, Peer, Race, over_mcp, without_figures
 from lctx_harness.programs import output_of
-from lctx_harness.records import Record, Row, provenance
+from lctx_harness.records import Record
+from lctx_harness.records.provenance import provenance
+from lctx_harness.records.rows import (
+    Row,
+    ServerRow,
+    Status,
+)
 from lctx_harness.subjects.session import Session
 from lctx_harness.subjects.subject import load_subject
 from lctx_harness.terminal import Progress, note
@@ -36,7 +42,7 @@ def measure_peers(
     ripgrep = output_of(["rg", "--version"], "run ripgrep, which judges every answer").split()[1]
     described = {**asdict(settings), "sampled": sampled, "method": METHOD_VERSION}
     record = Record("peers", provenance=provenance(described, {}))
-    record.provenance["versions"]["ripgrep"] = ripgrep
+    record.provenance.versions["ripgrep"] = ripgrep
 
     def measure(corpus: Corpus) -> Record:
         part = Record("peers")
@@ -56,7 +62,7 @@ def _noting(record: Record, subject: str, corpus: Corpus) -> Iterator[None]:
     try:
         yield
     except (Unavailable, SubjectFailure) as error:
-        status = "skipped" if isinstance(error, Unavailable) else "failed"
+        status: Status = "skipped" if isinstance(error, Unavailable) else "failed"
         record.rows.append(without_figures(subject, corpus.name, "all", status, str(error)))
 
 
@@ -77,14 +83,14 @@ def _measure_corpus(
         over_mcp(engine, "index")(IN_MOST_LINES, 1)  # an index that gave up has no build time
         judge = Ripgrep(root, settings.timeout)
         contenders = [
-            Contender("engine", over_mcp(engine, "index"), resident=True, exact=True),
-            Contender("ping", lambda *_: Asked(engine.ping_ms(), frozenset()), True, floor=True),
-            Contender("ripgrep", judge.ask),
+            Peer("engine", over_mcp(engine, "index"), resident=True, exact=True),
+            Peer("ping", lambda *_: Asked(engine.ping_ms(), frozenset()), True, floor=True),
+            Peer("ripgrep", judge.ask),
         ]
         with _noting(record, "csearch", corpus):
             csearch = Csearch(root, settings.timeout)
-            contenders.append(Contender("csearch", csearch.ask))
-            build = {"subject": "csearch", "corpus": corpus.name, "build_ms": csearch.build_ms}
+            contenders.append(Peer("csearch", csearch.ask))
+            build = ServerRow(subject="csearch", corpus=corpus.name, build_ms=csearch.build_ms)
             record.servers.append(build)
         if corpus.name == METHOD_CORPUS:
             contenders += _other_paths(stack, root, settings)
@@ -105,19 +111,17 @@ def _measure_corpus(
         progress.step("edits, and the first use of the other indexes")
         if not is_synthetic:
             record.rows.append(time_edits(engine, corpus, EDITS, settings.max_results))
-            if all_indexes or server["text_mb"] <= _QUICK_TO_COMPOSE_MB:
-                server |= _first_compose(engine)
+            if all_indexes or (server.text_mb or 0) <= _QUICK_TO_COMPOSE_MB:
+                _time_first_compose(engine, server)
 
 
-def _other_paths(stack: ExitStack, root: Path, settings: Settings) -> list[Contender]:
+def _other_paths(stack: ExitStack, root: Path, settings: Settings) -> list[Peer]:
     walk = Session(load_subject("engine"), root, walk=True, timeout=settings.timeout)
     return [
-        Contender(
-            "engine walk", over_mcp(stack.enter_context(walk), "walk"), resident=True, exact=True
-        ),
-        Contender("ripgrep -j1", Ripgrep(root, settings.timeout, ("-j1",)).ask),
-        Contender("index in process", _in_process(stack, root, True), resident=True, exact=True),
-        Contender("walk in process", _in_process(stack, root, False), resident=True, exact=True),
+        Peer("engine walk", over_mcp(stack.enter_context(walk), "walk"), resident=True, exact=True),
+        Peer("ripgrep -j1", Ripgrep(root, settings.timeout, ("-j1",)).ask),
+        Peer("index in process", _in_process(stack, root, True), resident=True, exact=True),
+        Peer("walk in process", _in_process(stack, root, False), resident=True, exact=True),
     ]
 
 
@@ -134,35 +138,33 @@ def _in_process(stack: ExitStack, root: Path, index: bool) -> Ask:
     return ask
 
 
-def _lean_ctx(stack: ExitStack, corpus: Corpus, settings: Settings) -> Contender:
+def _lean_ctx(stack: ExitStack, corpus: Corpus, settings: Settings) -> Peer:
     subject = load_subject("lean-ctx")
     with corpus.copy() as root, Session(subject, root, timeout=settings.timeout) as probed:
         answer_cache.probe(probed, corpus.queries[0].patterns[0], settings.max_results)
     root = stack.enter_context(corpus.copy())
     session = stack.enter_context(Session(subject, root, timeout=settings.timeout))
-    return Contender("lean-ctx", over_mcp(session), resident=True)
+    return Peer("lean-ctx", over_mcp(session), resident=True)
 
 
-def _describe(engine: Session, corpus: Corpus) -> Row:
-    return {
-        "subject": "engine",
-        "corpus": corpus.name,
-        "files": len(corpus.files),
-        "text_mb": sum((corpus.root / path).stat().st_size for path in corpus.files) / 1e6,
-        "startup_ms": engine.startup_ms,
-        "build_ms": engine.build_ms,
-        "peak_memory_mb": engine.process.peak_memory_mb(),
-    }
+def _describe(engine: Session, corpus: Corpus) -> ServerRow:
+    return ServerRow(
+        subject="engine",
+        corpus=corpus.name,
+        files=len(corpus.files),
+        text_mb=sum((corpus.root / path).stat().st_size for path in corpus.files) / 1e6,
+        startup_ms=engine.startup_ms,
+        build_ms=engine.build_ms,
+        peak_memory_mb=engine.process.peak_memory_mb(),
+    )
 
 
-def _first_compose(engine: Session) -> Row:
+def _time_first_compose(engine: Session, server: ServerRow) -> None:
     compose = engine.subject.compose
     if engine.closed or compose is None or not engine.offers(compose):
-        return {}
+        return
     reply = engine.use(compose, task=_FIRST_TASK)
     if reply.error:
         raise SubjectFailure(f"its first {compose.tool} failed: {reply.excerpt()}")
-    return {
-        "first_compose_ms": reply.elapsed_ms,
-        "compose_memory_mb": engine.process.peak_memory_mb(),
-    }
+    server.first_compose_ms = reply.elapsed_ms
+    server.compose_memory_mb = engine.process.peak_memory_mb()

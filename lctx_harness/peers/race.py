@@ -3,28 +3,29 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from lctx_harness.corpora.corpus import Query
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure.oracle import Hit
 from lctx_harness.measure.parity import hits_in
-from lctx_harness.measure.schedule import turns
+from lctx_harness.measure.turns import Contender, fault_in, percentiles, take_turns
 from lctx_harness.measure.workload import Settings
 from lctx_harness.peers.programs import Asked, Ripgrep
-from lctx_harness.records import Row
+from lctx_harness.records.rows import (
+    PeerRow,
+    Row,
+    Status,
+)
 from lctx_harness.subjects.session import Session
 
 # Up to here a hit set is compared whole; a larger one, on the files that timed answers named.
 WHOLE_SET = 5000
-_WARM_UP = "warm_up_only"
 
 Ask = Callable[[str, int], Asked]
 
 
 @dataclass(frozen=True)
-class Contender:
-    """A `resident` one gets an untimed call at the start of each turn.
+class Peer:
+    """A `resident` one stays up between calls.
 
     An `exact` one fails on any wrong answer, and is asked for whole hit sets too. Another loses
     only that query, as does each ratio against it. A `floor` searches nothing.
@@ -50,44 +51,46 @@ def over_mcp(session: Session, path: str = "") -> Ask:
     return ask
 
 
-def figures(samples_ms: Sequence[float]) -> Row:
-    values = np.percentile(samples_ms, (50, 95, 99)).tolist() if samples_ms else [None] * 3
-    names = ("p50_ms", "p95_ms", "p99_ms")
-    return {**dict(zip(names, values, strict=True)), "samples_ms": list(samples_ms) or None}
+def timed_row(subject: str, corpus: str, query: str, samples_ms: list[float]) -> PeerRow:
+    row = PeerRow(subject=subject, corpus=corpus, query=query, samples_ms=samples_ms)
+    row.p50_ms, row.p95_ms, row.p99_ms = percentiles(samples_ms)
+    return row
 
 
-def without_figures(subject: str, corpus: str, query: str, status: str, reason: str) -> Row:
-    names = {"subject": subject, "corpus": corpus, "query": query}
-    return {**names, "status": status, "reason": reason, **figures(())}
+def without_figures(subject: str, corpus: str, query: str, status: Status, reason: str) -> PeerRow:
+    return PeerRow(subject=subject, corpus=corpus, query=query, status=status, reason=reason)
+
+
+class _Entrant(Contender[Asked]):
+    """Its answers are checked after the race, since a whole hit set would count as its memory."""
+
+    def __init__(self, peer: Peer, limit: int) -> None:
+        self.peer, self.stays_up, self._limit = peer, peer.resident, limit
+        self.answers: list[tuple[str, Asked]] = []
+        self.wrong: dict[str, str] = {}
+
+    def ask(self, pattern: str) -> Asked:
+        return self.peer.ask(pattern, self._limit)
+
+    def keep(self, answers: Sequence[tuple[str, Asked]]) -> None:
+        self.answers += answers
+
+    def hit_sets(self, pattern: str) -> set[frozenset[Hit]]:
+        return {asked.hits for text, asked in self.answers if text == pattern}
 
 
 class Race:
     """ripgrep's hits are the reference: the oracle would take hours over the largest corpus."""
 
     def __init__(
-        self, contenders: Sequence[Contender], query: Query, judge: Ripgrep, settings: Settings
+        self, peers: Sequence[Peer], query: Query, judge: Ripgrep, settings: Settings
     ) -> None:
-        self._contenders, self._query, self._judge = contenders, query, judge
-        self._limit = settings.max_results
-        self._calls = list(query.patterns) * (1 if query.first_call else settings.iters)
-        self._answers: dict[str, list[tuple[str, Asked]]] = {each.name: [] for each in contenders}
-        self._wrong: dict[str, dict[str, str]] = {each.name: {} for each in contenders}
-        self._failures: dict[str, str] = {}
+        self._query, self._judge, self._settings = query, judge, settings
+        self._entrants = [_Entrant(peer, settings.max_results) for peer in peers]
         self._compared = 0
 
     def time(self) -> None:
-        for contender, patterns in turns(self._contenders, self._calls):
-            if contender.name not in self._failures:
-                self._take_turn(contender, patterns)
-
-    def _take_turn(self, contender: Contender, patterns: list[str]) -> None:
-        try:
-            if contender.resident:
-                contender.ask(_WARM_UP if self._query.first_call else patterns[0], self._limit)
-            for pattern in patterns:
-                self._answers[contender.name].append((pattern, contender.ask(pattern, self._limit)))
-        except SubjectFailure as failure:
-            self._failures[contender.name] = str(failure)
+        take_turns(self._entrants, self._query, self._settings.iters)
 
     def rows(self, corpus: str) -> list[Row]:
         """Check every timed answer, and give a row for each contender."""
@@ -95,60 +98,41 @@ class Race:
             for pattern in self._query.patterns:
                 self._check(pattern)
         except SubjectFailure as failure:
-            self._failures = dict.fromkeys(self._answers, f"no answer was checked: {failure}")
-        return [self._row(each, corpus) for each in self._contenders]
+            for each in self._entrants:
+                each.failure = f"no answer was checked: {failure}"
+        return [self._row(each, corpus) for each in self._entrants]
 
     def _check(self, pattern: str) -> None:
-        given = {
-            each: {asked.hits for text, asked in self._answers[each.name] if text == pattern}
-            for each in self._contenders
-            if not each.floor and each.name not in self._failures
-        }
+        limit = self._settings.max_results
+        live = [each for each in self._entrants if not (each.peer.floor or each.failure)]
+        given = [(each.peer, hits) for each in live for hits in each.hit_sets(pattern)]
         # A timed answer of ripgrep's that was not stopped is the whole set already.
-        whole = (hits for each in given if each.ask == self._judge.ask for hits in given[each])
-        expected = next((hits for hits in whole if len(hits) < self._limit), None)
-        if expected is None:
+        whole = (hits for peer, hits in given if peer.ask == self._judge.ask and len(hits) < limit)
+        if (expected := next(whole, None)) is None:
             expected = self._judge.ask(pattern, WHOLE_SET + 1).hits
-        due, files = min(len(expected), self._limit), None
+        due, files = min(len(expected), limit), None
         if len(expected) > WHOLE_SET:
-            named = {path for sets in given.values() for hits in sets for path, _ in hits}
+            named = {path for _, hits in given for path, _ in hits}
             files = sorted(path for path in named if (self._judge.root / path).is_file())
             expected = self._judge.in_files(pattern, files) if files else frozenset()
         self._compared += len(expected)
-        for each, answers in given.items():
-            faults = [_fault(hits, expected, due) for hits in answers]
-            if each.exact and files is None:
-                try:
-                    faults.append(_fault(each.ask(pattern, WHOLE_SET + 1).hits, expected, None))
-                except SubjectFailure as failure:
-                    self._failures[each.name] = str(failure)
+        for each in live:
+            faults = [fault_in(hits, expected, due) for hits in each.hit_sets(pattern)]
+            if each.peer.exact and files is None:
+                with each.catching():
+                    hits = each.peer.ask(pattern, WHOLE_SET + 1).hits
+                    faults.append(fault_in(hits, expected, len(expected)))
             if fault := next(filter(None, faults), None):
-                self._wrong[each.name][pattern] = f"on '{pattern}' it gave {fault}"
+                each.wrong[pattern] = f"on '{pattern}' it gave {fault}"
 
-    def _row(self, contender: Contender, corpus: str) -> Row:
-        name, wrong = contender.name, self._wrong[contender.name]
-        kept = [answer for answer in self._answers[name] if answer[0] not in wrong]
-        if name in self._failures or (wrong and contender.exact):
-            reason = self._failures.get(name) or next(iter(wrong.values()))
-            return without_figures(name, corpus, self._query.name, "failed", reason)
+    def _row(self, entrant: _Entrant, corpus: str) -> Row:
+        names, wrong = (entrant.peer.name, corpus, self._query.name), list(entrant.wrong.values())
+        kept = [answer for answer in entrant.answers if answer[0] not in entrant.wrong]
+        if entrant.failure or (wrong and entrant.peer.exact):
+            return without_figures(*names, "failed", entrant.failure or wrong[0])
         if not kept:
-            reason = f"its hits are not ripgrep's: {next(iter(wrong.values()))}"
-            return without_figures(name, corpus, self._query.name, "skipped", reason)
-        return {
-            "subject": name,
-            "corpus": corpus,
-            "query": self._query.name,
-            "status": "ok",
-            **figures([asked.elapsed_ms for _, asked in kept]),
-            "patterns": [pattern for pattern, _ in kept],
-            "first_call": self._query.first_call,
-            "left_out": list(wrong.values()),
-            "lines_compared": None if contender.floor else self._compared,
-        }
-
-
-def _fault(hits: frozenset[Hit], expected: frozenset[Hit], due: int | None) -> str | None:
-    if extra := hits - expected:
-        return "{}:{}, which is no hit".format(*min(extra))
-    due = len(expected) if due is None else due
-    return f"{len(hits)} hits where {due} were due" if len(hits) < due else None
+            return without_figures(*names, "skipped", f"its hits are not ripgrep's: {wrong[0]}")
+        row = timed_row(*names, [asked.elapsed_ms for _, asked in kept])
+        row.patterns, row.first_call = [pattern for pattern, _ in kept], self._query.first_call
+        row.left_out, row.lines_compared = wrong, None if entrant.peer.floor else self._compared
+        return row

@@ -2,7 +2,12 @@
 
 from collections.abc import Iterator
 
-from lctx_harness.records import Record, Row
+from lctx_harness.records import Record
+from lctx_harness.records.rows import (
+    GateRow,
+    Outcome,
+    RatioRow,
+)
 from lctx_harness.report.latency import reasons
 from lctx_harness.report.markdown import NOT_MEASURED, escape, number, table
 from lctx_harness.verdict.gate import verdict
@@ -19,7 +24,7 @@ _FIGURES = {
     "the_rest": "the rest",
 }
 # The outcomes that are shown, in this order.
-_WORDS = {
+_WORDS: dict[Outcome | None, str] = {
     "worse": "REGRESSION",
     "undecided": "undecided",
     "allowed": "allowed rise",
@@ -30,76 +35,78 @@ _WORDS = {
 
 def render(record: Record) -> str:
     about = record.provenance
-    sides = f"{about.get('new', 'new')} against {about.get('base', 'base')}"
-    blocks = [f"## {verdict(record.rows).upper()}: {escape(sides)}", " ".join(_summary(record))]
-    changed = [row for row in record.rows if row["outcome"] in _WORDS]
-    changed.sort(key=lambda row: (not row["judged"], list(_WORDS).index(row["outcome"])))
+    sides = f"{about.new} against {about.base}"
+    blocks = [
+        f"## {verdict(record.rows_of(GateRow)).upper()}: {escape(sides)}",
+        " ".join(_summary(record)),
+    ]
+    changed = [row for row in record.rows_of(GateRow) if row.outcome in _WORDS]
+    changed.sort(key=lambda row: (not row.judged, list(_WORDS).index(row.outcome)))
     if changed:
         header = ["row", "figure", "base", "new", "change", "interval", "pairs", "outcome"]
         blocks.append(table(header, [_cells(row) for row in changed]))
-    labelled = [row | {"label": _label(row) or _figure(row)} for row in record.rows]
-    blocks += reasons(labelled, ("label",))
+    blocks += reasons(record.rows_of(GateRow), lambda row: [_label(row) or _figure(row)])
     if notes := list(_notes(record)):
         blocks.append("\n".join(f"- {escape(each)}" for each in notes))
     return "\n\n".join(block for block in blocks if block)
 
 
 def _summary(record: Record) -> Iterator[str]:
-    judged = [row for row in record.rows if row["judged"]]
+    judged = [row for row in record.rows_of(GateRow) if row.judged]
     kinds = {
-        "worse": [row for row in judged if row["outcome"] == "worse"],
-        "failed": [row for row in judged if row["status"] == "failed"],
-        "undecided": [row for row in judged if row["outcome"] == "undecided"],
-        "skipped": [row for row in judged if row["status"] == "skipped"],
+        "worse": [row for row in judged if row.outcome == "worse"],
+        "failed": [row for row in judged if row.status == "failed"],
+        "undecided": [row for row in judged if row.outcome == "undecided"],
+        "skipped": [row for row in judged if row.status == "skipped"],
     }
     counted = ", ".join(f"{len(rows)} {kind}" for kind, rows in kinds.items() if rows)
     yield f"Rows judged: {len(judged)}; {counted or 'none worse'}."
-    for row in record.rows:
-        if row.get("newly_failed"):
-            yield f"Tasks that newly fail: {escape(', '.join(row['newly_failed']))}."
-        if row["status"] == "skipped" and not row["judged"]:
+    for row in record.rows_of(GateRow):
+        if row.newly_failed:
+            yield f"Tasks that newly fail: {escape(', '.join(row.newly_failed))}."
+        if row.status == "skipped" and not row.judged:
             yield f"Not run, so not covered: {escape(_label(row))}."
-    if kinds["undecided"] and verdict(record.rows) == "inconclusive":
+    if kinds["undecided"] and verdict(record.rows_of(GateRow)) == "inconclusive":
         yield (
             "The budget ended before every interval lay on one side of the margin. "
             "Raise --budget, or use a quieter machine."
         )
 
 
-def _label(row: Row) -> str:
-    parts = (row["corpus"], row["query"], "walk" if row["path"] == "walk" else "")
+def _label(row: GateRow) -> str:
+    parts = (row.corpus, row.query, "walk" if row.path == "walk" else "")
     return " / ".join(part for part in parts if part)
 
 
-def _figure(row: Row) -> str:
-    return _FIGURES.get(row["figure"], str(row["figure"]))
+def _figure(row: GateRow) -> str:
+    return _FIGURES.get(row.figure, row.figure)
 
 
-def _cells(row: Row) -> list[str]:
-    if "ratio" in row:
+def _cells(row: GateRow) -> list[str]:
+    if isinstance(row, RatioRow):
         change = [
-            f"{row['ratio']:.3g}x",
-            f"{row['low']:.3g} to {row['high']:.3g}",
-            str(row["pairs"]),
+            f"{row.ratio:.3g}x",
+            f"{row.low:.3g} to {row.high:.3g}",
+            str(row.pairs),
         ]
     else:
-        change = [f"{row['new'] - row['base']:+,}", NOT_MEASURED, NOT_MEASURED]
-    outcome = _WORDS[row["outcome"]] if row["judged"] else "reported only"
-    return [_label(row), _figure(row), number(row["base"]), number(row["new"]), *change, outcome]
+        change = [f"{(row.new or 0) - (row.base or 0):+,}", NOT_MEASURED, NOT_MEASURED]
+    outcome = _WORDS[row.outcome] if row.judged else "reported only"
+    return [_label(row), _figure(row), number(row.base), number(row.new), *change, outcome]
 
 
 def _notes(record: Record) -> Iterator[str]:
-    settings = record.provenance.get("settings", {})
-    timed = [row for row in record.rows if "ratio" in row]
-    if timed and settings:
+    settings = record.provenance.settings
+    timed = record.rows_of(RatioRow)
+    if timed and settings.margin:
         yield (
             f"Latency is worse when its whole interval lies over the margin of "
-            f"{settings['margin']}. The intervals hold together with "
-            f"{1 - settings['error_rate']:.0%} confidence, over all rows and looks."
+            f"{settings.margin}. The intervals hold together with "
+            f"{1 - settings.error_rate:.0%} confidence, over all rows and looks."
         )
-    if same := [row for row in timed if row["outcome"] == "same"]:
-        low, high = min(row["low"] for row in same), max(row["high"] for row in same)
+    if same := [row for row in timed if row.outcome == "same"]:
+        low, high = min(row.low for row in same), max(row.high for row in same)
         yield f"Latency rows within the margin: {len(same)}, from {low:.3g}x to {high:.3g}x."
-    if any(row["outcome"] == "varies" for row in record.rows):
+    if any(row.outcome == "varies" for row in record.rows_of(GateRow)):
         yield "A count that varies between a side's own processes can hide a small rise."
-    yield from record.provenance.get("notes", ())
+    yield from record.provenance.notes

@@ -9,6 +9,10 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from lctx_harness.records import Record
+from lctx_harness.records.rows import (
+    MeasuredQuery,
+    MeasuredTask,
+)
 from lctx_harness.report import by_kind
 
 _ASSETS = Path(__file__).parents[1] / "data" / "report"
@@ -52,31 +56,33 @@ def _chart_data(records: Sequence[Record]) -> dict[str, list[dict[str, Any]]]:
     first_in: dict[tuple[str, str, str], int] = {}
     for number, record in enumerate(records, 1):
         for row in record.rows:
-            if row["status"] != "ok" or record.kind not in ("run", "eval"):
+            if not isinstance(row, MeasuredQuery | MeasuredTask):
                 continue
             # The same subject in two records is a before and an after, never one series.
-            first = first_in.setdefault(
-                (record.kind, row["subject"], row.get("corpus", "")), number
-            )
-            subject = row["subject"] + ("" if first == number else f" (record {number})")
-            if record.kind == "run":
-                side = subject + ("" if row["path"] == "default" else f", {row['path']}")
+            first = first_in.setdefault((record.kind, row.subject, row.corpus), number)
+            subject = row.subject + ("" if first == number else f" (record {number})")
+            if isinstance(row, MeasuredQuery):
+                side = subject + ("" if row.path == "default" else f", {row.path}")
                 searches.append(
-                    {key: row[key] for key in ("corpus", "query", "path", "tokens")}
-                    | {"subject": subject, "side": side, "p50": row["p50_ms"]}
-                    | {"samples": row.get("samples_ms") or [row["p50_ms"]]}
+                    {
+                        "corpus": row.corpus,
+                        "query": row.query,
+                        "path": row.path,
+                        "tokens": row.tokens,
+                    }
+                    | {"subject": subject, "side": side, "p50": row.p50_ms}
+                    | {"samples": row.samples_ms or [row.p50_ms]}
                 )
-            elif row.get("passed"):
+            elif row.passed:
                 tasks.append(
-                    {"subject": subject, "side": subject, "task": row["task"]}
-                    | {"p50": row["wall_ms"], "tokens": row["billed_tokens"]}
+                    {"subject": subject, "side": subject, "task": row.task}
+                    | {"p50": row.wall_ms, "tokens": row.billed_tokens}
                 )
             for server in record.servers:
-                if server.get("subject") == row["subject"] and server.get("schema_tokens"):
-                    cost = (server["schema_tokens"], server.get("instruction_tokens") or 0)
-                    servers[subject] = {
-                        "subject": subject,
-                        "schemas": cost[0],
-                        "instructions": cost[1],
+                if server.subject == row.subject and server.schema_tokens:
+                    cost = {
+                        "schemas": server.schema_tokens,
+                        "instructions": server.instruction_tokens,
                     }
+                    servers[subject] = {"subject": subject, **cost}
     return {"searches": searches, "tasks": tasks, "servers": list(servers.values())}

@@ -1,6 +1,9 @@
 """A `peers` record as Markdown: the speed targets, then the times behind them."""
 
-from lctx_harness.records import Record, Row
+from lctx_harness.records import Record
+from lctx_harness.records.rows import (
+    PeerRow,
+)
 from lctx_harness.report.latency import reasons
 from lctx_harness.report.markdown import NOT_MEASURED, escape, number, table
 from lctx_harness.verdict.speed_targets import corpora_of, targets
@@ -28,43 +31,42 @@ def render(record: Record) -> str:
         ["## Targets", table(["work", "measured", "target", "verdict"], cells)] if cells else []
     )
     for corpus in corpora_of(record):
-        if rows := [row for row in _timed(record) if row["corpus"] == corpus]:
+        if rows := [
+            row for row in record.rows_of(PeerRow) if (row.corpus, row.status) == (corpus, "ok")
+        ]:
             blocks += [f"## {escape(corpus)}", _times(rows)]
     if record.servers:
         blocks += ["## Indexes", _indexes(record)]
-    blocks.append(_NOTES.format(max_results=record.provenance["settings"]["max_results"]))
-    return "\n\n".join(blocks + reasons(record.rows, ("subject", "corpus", "query")))
+    blocks.append(_NOTES.format(max_results=record.provenance.settings.max_results))
+    return "\n\n".join(
+        blocks + reasons(record.rows_of(PeerRow), lambda x: (x.subject, x.corpus, x.query))
+    )
 
 
-def _timed(record: Record) -> list[Row]:
-    return [row for row in record.rows if row["status"] == "ok"]
-
-
-def _times(rows: list[Row]) -> str:
+def _times(rows: list[PeerRow]) -> str:
     cells = [
         [
-            row["query"],
-            row["subject"],
-            *(number(row[key]) for key in ("p50_ms", "p95_ms", "p99_ms")),
-            number(len(row["samples_ms"])),
-            number(len(row.get("left_out", ()))),
+            x.query,
+            x.subject,
+            *map(number, (x.p50_ms, x.p95_ms, x.p99_ms)),
+            number(len(x.samples_ms or ())),
+            number(len(x.left_out)),
         ]
-        for row in rows
+        for x in rows
     ]
     return table(["query", "subject", "p50 ms", "p95 ms", "p99 ms", "calls", "left out"], cells)
 
 
 def _indexes(record: Record) -> str:
-    columns = {
-        "files": "files",
-        "text MB": "text_mb",
-        "build ms": "build_ms",
-        "peak MB": "peak_memory_mb",
-        "first ctx_compose ms": "first_compose_ms",
-        "peak MB with it": "compose_memory_mb",
-    }
+    header = ["corpus", "subject", "files", "text MB", "build ms", "peak MB"]
     cells = [
-        [server["corpus"], server["subject"], *(number(server.get(k)) for k in columns.values())]
-        for server in record.servers
+        [
+            x.corpus,
+            x.subject,
+            *map(number, (x.files, x.text_mb, x.build_ms, x.peak_memory_mb)),
+            number(x.first_compose_ms),
+            number(x.compose_memory_mb),
+        ]
+        for x in record.servers
     ]
-    return table(["corpus", "subject", *columns], cells)
+    return table([*header, "first ctx_compose ms", "peak MB with it"], cells)

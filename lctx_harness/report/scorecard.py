@@ -2,7 +2,10 @@
 
 from collections import Counter
 
-from lctx_harness.records import Record, Row
+from lctx_harness.records import Record
+from lctx_harness.records.rows import (
+    CheckRow,
+)
 from lctx_harness.report.latency import reasons
 from lctx_harness.report.markdown import NOT_MEASURED, table
 
@@ -11,10 +14,11 @@ _BY_STATUS = {"ok": "right", "failed": "wrong", "skipped": "untried"}
 
 
 def render(record: Record) -> str:
-    subjects = list(dict.fromkeys(row["subject"] for row in record.rows))
-    cases = dict.fromkeys((row.get("group", ""), row["case"]) for row in record.rows)
-    outcomes = {(row["subject"], row["case"]): _outcome(row) for row in record.rows}
-    totals = Counter((row["subject"], _outcome(row)) for row in record.rows)
+    rows = record.rows_of(CheckRow)
+    subjects = list(dict.fromkeys(row.subject for row in rows))
+    cases = dict.fromkeys((row.group, row.case) for row in rows)
+    outcomes = {(row.subject, row.case): _outcome(row) for row in rows}
+    totals = Counter((row.subject, _outcome(row)) for row in rows)
     summary = [[name, *(str(totals[name, each]) for each in _OUTCOMES)] for name in subjects]
     grid = [
         [group, case, *(outcomes.get((name, case), NOT_MEASURED) for name in subjects)]
@@ -27,10 +31,10 @@ def render(record: Record) -> str:
             "Right is what ripgrep finds. A limit is a missing hit or a refusal that the server "
             "announced. Wrong is unannounced. Broken is a crash, a hang or an error.",
             table(["group", "case", *subjects], grid),
-            *reasons(record.rows, ("subject", "case")),
+            *reasons(rows, lambda row: (row.subject, row.case)),
         ]
     )
 
 
-def _outcome(row: Row) -> str:
-    return str(row.get("outcome") or _BY_STATUS[row["status"]])
+def _outcome(row: CheckRow) -> str:
+    return row.outcome or _BY_STATUS[row.status]

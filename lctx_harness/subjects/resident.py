@@ -36,9 +36,13 @@ class Resident:
                 raise
         return self._session
 
+    def stop(self) -> None:
+        """The next call to `session` starts a fresh process, as it does after a crash."""
+        if self._session:
+            self._session.close()
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._session:
-            self._session.close()
+        self.stop()

@@ -5,11 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import mean
 
-from lctx_harness.records import Row
+from lctx_harness.records.rows import (
+    EvalRow,
+    GateRow,
+    MeasuredTask,
+)
+from lctx_harness.verdict.gate import counted
+from lctx_harness.verdict.policy import Allow, count_outcome
+
+_WORSE = {
+    "tasks_passed": "passing tasks fell",
+    "calls": "calls rose",
+    "billed_tokens": "billed tokens rose",
+}
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TaskResult:
     """One side's result on one task. Repeats give their means, and pass if most of them do."""
 
     passed: bool
@@ -19,10 +31,11 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Acceptance:
-    tasks: dict[str, tuple[Outcome, Outcome]]
+    tasks: dict[str, tuple[TaskResult, TaskResult]]
     """Base and new, for each task that both sides attempted."""
     not_compared: list[str]
     """Tasks that only one side attempted."""
+    allow: Allow
 
     @property
     def passes(self) -> tuple[int, int]:
@@ -42,14 +55,24 @@ class Acceptance:
         return self._totals("billed_tokens")
 
     @property
+    def checks(self) -> list[GateRow]:
+        """The rule itself. Every verdict on tasks, the gate's included, is read from these."""
+        before, after = self.passes
+        passed = GateRow(figure="tasks_passed", query="tasks", base=before, new=after)
+        passed.outcome, passed.newly_failed = count_outcome([after], [before]), self.newly_failed
+        return [passed] + [
+            counted(GateRow(figure=figure, query="tasks that both pass"), [base], [new], allowed)
+            for figure, (base, new), allowed in (
+                ("calls", self.calls, self.allow.calls),
+                ("billed_tokens", self.billed_tokens, self.allow.billed_tokens),
+            )
+        ]
+
+    @property
     def reasons(self) -> list[str]:
         """Why the new side is rejected; empty if it is not."""
-        before, after = self.passes
-        reasons = [f"passing tasks fell from {before} to {after}"] if after < before else []
-        for name, (base, new) in (("calls", self.calls), ("billed tokens", self.billed_tokens)):
-            if new > base:
-                reasons.append(f"{name} rose from {base:,.10g} to {new:,.10g}")
-        return reasons
+        worse = (row for row in self.checks if row.outcome == "worse")
+        return [f"{_WORSE[row.figure]} from {row.base:,.10g} to {row.new:,.10g}" for row in worse]
 
     @property
     def verdict(self) -> str:
@@ -71,27 +94,31 @@ class Acceptance:
         return base, new
 
 
-def accept(base: Sequence[Row], new: Sequence[Row]) -> Acceptance:
+def accept(
+    base: Sequence[EvalRow], new: Sequence[EvalRow], allow: Allow | None = None
+) -> Acceptance:
     """Each side is the eval rows of one subject. A failed row is a task that did not pass."""
     before, after = outcomes(base), outcomes(new)
     tasks = {task: (before[task], after[task]) for task in before if task in after}
-    return Acceptance(tasks, [task for task in before | after if task not in tasks])
+    return Acceptance(
+        tasks, [task for task in before | after if task not in tasks], allow or Allow()
+    )
 
 
-def outcomes(rows: Sequence[Row]) -> dict[str, Outcome]:
+def outcomes(rows: Sequence[EvalRow]) -> dict[str, TaskResult]:
     attempts = defaultdict(list)
     for row in rows:
-        if row["status"] != "skipped":
-            attempts[row["task"]].append(row)
+        if row.status != "skipped":
+            attempts[row.task].append(row)
     return {task: _outcome(own) for task, own in attempts.items()}
 
 
-def _outcome(attempts: list[Row]) -> Outcome:
-    measured = [row for row in attempts if row["status"] == "ok"]
+def _outcome(attempts: list[EvalRow]) -> TaskResult:
+    measured = [row for row in attempts if isinstance(row, MeasuredTask)]
     if not measured:
-        return Outcome(False, None, None)
-    return Outcome(
-        2 * sum(row.get("passed") is True for row in measured) > len(attempts),
-        mean(row["calls"] for row in measured),
-        mean(row["billed_tokens"] for row in measured),
+        return TaskResult(False, None, None)
+    return TaskResult(
+        2 * sum(row.passed is True for row in measured) > len(attempts),
+        mean(row.calls for row in measured),
+        mean(row.billed_tokens for row in measured),
     )

@@ -6,7 +6,9 @@ from fractions import Fraction
 
 from scipy import stats
 
-from lctx_harness.records import Row
+from lctx_harness.records.rows import (
+    TrialRow,
+)
 
 # Scenario, what goes wrong, and the share of trials in which it may.
 _TARGETS = (
@@ -39,19 +41,19 @@ class Rate:
         return float(test.proportion_ci().high)
 
 
-def rates(rows: Sequence[Row]) -> list[Rate]:
+def rates(rows: Sequence[TrialRow]) -> list[Rate]:
     found = []
     for scenario, error, share in _TARGETS:
-        if trials := [row for row in rows if row["scenario"] == scenario and row["status"] == "ok"]:
+        if trials := [row for row in rows if row.scenario == scenario and row.status == "ok"]:
             errors = sum(_went_wrong(row, error) for row in trials)
             allowed = None if share is None else int(share * len(trials))
             found.append(Rate(scenario, error, errors, len(trials), allowed))
     return found
 
 
-def _went_wrong(row: Row, error: str) -> bool:
+def _went_wrong(row: TrialRow, error: str) -> bool:
     if error == "missed":
-        return not row["caught"]
+        return not row.caught
     if error == "inconclusive":
-        return bool(row["verdict"] == "inconclusive")
-    return row["verdict"] not in ("pass", "inconclusive")
+        return row.verdict == "inconclusive"
+    return row.verdict not in ("pass", "inconclusive")

@@ -1,12 +1,14 @@
 """What a team lets through its gate: lctx-gate.toml."""
 
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from lctx_harness.records.rows import Outcome
 from lctx_harness.user_files import Table, load_toml
 
 FORMAT = 1
@@ -53,8 +55,17 @@ class Policy(Table):
         return float(_share(self.margin))
 
 
-def allowed_rise(allowed: int | str, base: int) -> int:
-    return allowed if isinstance(allowed, int) else int(base * _share(allowed))
+def count_outcome(base: Sequence[float], new: Sequence[float], allowed: int | str = 0) -> Outcome:
+    """Most servers give every process the same count, and then one more is worse.
+
+    Where a count varies, it has changed only if all of one side's lie beyond all of the other's.
+    """
+    if min(new) > max(base):
+        rise = allowed if isinstance(allowed, int) else Fraction(max(base)) * _share(allowed)
+        return "allowed" if min(new) - max(base) <= rise else "worse"
+    if max(new) < min(base):
+        return "better"
+    return "same" if len({*base, *new}) == 1 else "varies"
 
 
 def load_policy(file: Path | None, start: Path) -> Policy:

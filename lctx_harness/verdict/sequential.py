@@ -9,15 +9,14 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from scipy import stats
 
+from lctx_harness.records.rows import Outcome
+
 ERROR_RATE = 0.05
 MIN_PAIRS = 10
-
-Outcome = Literal["worse", "better", "same", "undecided"]
 
 
 def looks() -> Iterator[int]:

@@ -6,7 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lctx_harness.records import Record, Row
+from lctx_harness.records import Record
+from lctx_harness.records.rows import (
+    PeerRow,
+    ServerRow,
+)
 
 _SMALL, _LARGE = "synthetic-2000", "synthetic-60000"
 _QUERIES = ("common", "rare", "negative")
@@ -49,22 +53,20 @@ def targets(record: Record) -> Iterator[SpeedTarget]:
         work = f"{corpus}, p50 of the closest class ({worst}): ripgrep / engine"
         yield SpeedTarget(work, ratios.get(worst), "over", 1)
     for query in _QUERIES if _SMALL in corpora and _LARGE in corpora else ():
-        large, small = (
-            _row(record, name, query, "engine").get("p50_ms") for name in (_LARGE, _SMALL)
-        )
+        large, small = (_row(record, name, query, "engine").p50_ms for name in (_LARGE, _SMALL))
         yield SpeedTarget(f"{_LARGE} / {_SMALL}, {query}", _over(large, small), "at most", 2)
     if "linux" in corpora:
         ours, theirs = _server(record, "linux", "engine"), _server(record, "linux", "csearch")
-        build = _over(ours.get("build_ms"), theirs.get("build_ms"))
+        build = _over(ours.build_ms, theirs.build_ms)
         yield SpeedTarget("linux, build: engine / cindex", build, "at most", 1)
-        memory = _over(ours.get("peak_memory_mb"), ours.get("text_mb"))
+        memory = _over(ours.peak_memory_mb, ours.text_mb)
         yield SpeedTarget("linux: peak memory / text", memory, "at most", 1.5)
     if "django" in corpora:
         edits = _row(record, "django", _EDITS, "engine")
         yield SpeedTarget(
-            "django, p99 of a search after an edit", edits.get("p99_ms"), "at most", 10, " ms"
+            "django, p99 of a search after an edit", edits.p99_ms, "at most", 10, " ms"
         )
-        yield SpeedTarget("django, stale answers in 1,000", edits.get("stale"), "at most", 0, "")
+        yield SpeedTarget("django, stale answers in 1,000", edits.stale, "at most", 0, "")
 
 
 def _method_targets(record: Record) -> Iterator[SpeedTarget]:
@@ -86,11 +88,11 @@ def _ratio(
     samples: tuple[list[float], list[float]] = ([], [])
     for name in [query] if query else _queries(record, corpus):
         rows = [_row(record, corpus, name, subject) for subject in (above, below)]
-        if any(row.get("status") == "failed" for row in rows):
+        if any(row.status == "failed" for row in rows):
             return None
-        shared = set(rows[0].get("patterns", ())) & set(rows[1].get("patterns", ()))
+        shared = set(rows[0].patterns) & set(rows[1].patterns)
         for kept, row in zip(samples, rows, strict=True) if shared else ():
-            timed = zip(row["patterns"], row["samples_ms"], strict=True)
+            timed = zip(row.patterns, row.samples_ms or (), strict=True)
             kept += [sample for pattern, sample in timed if pattern in shared]
     if not samples[0]:
         return None
@@ -102,18 +104,19 @@ def _over(above: float | None, below: float | None) -> float | None:
 
 
 def corpora_of(record: Record) -> list[str]:
-    return list(dict.fromkeys(row["corpus"] for row in record.rows))
+    return list(dict.fromkeys(row.corpus for row in record.rows_of(PeerRow)))
 
 
 def _queries(record: Record, corpus: str) -> list[str]:
-    names = dict.fromkeys(row["query"] for row in record.rows if row["corpus"] == corpus)
+    names = dict.fromkeys(row.query for row in record.rows_of(PeerRow) if row.corpus == corpus)
     return [name for name in names if name not in (_EDITS, "all")]
 
 
-def _row(record: Record, corpus: str, query: str, subject: str) -> Row:
-    key = (corpus, query, subject)
-    return next((r for r in record.rows if (r["corpus"], r["query"], r["subject"]) == key), {})
+def _row(record: Record, corpus: str, query: str, subject: str) -> PeerRow:
+    rows = {(row.corpus, row.query, row.subject): row for row in record.rows_of(PeerRow)}
+    return rows.get((corpus, query, subject), PeerRow(subject=subject, corpus=corpus, query=query))
 
 
-def _server(record: Record, corpus: str, subject: str) -> Row:
-    return next((s for s in record.servers if (s["corpus"], s["subject"]) == (corpus, subject)), {})
+def _server(record: Record, corpus: str, subject: str) -> ServerRow:
+    own = (each for each in record.servers if (each.corpus, each.subject) == (corpus, subject))
+    return next(own, ServerRow(subject=subject))

@@ -36,6 +36,7 @@ def register(commands: options.Commands) -> None:
 def _calibrate(args: argparse.Namespace) -> int:
     from lctx_harness.gate.calibration.continuous import asv_judge
     from lctx_harness.gate.calibration.trials import calibrate, gate_judge
+    from lctx_harness.records.rows import TrialRow
     from lctx_harness.report.calibration import render
     from lctx_harness.subjects.install import installed
     from lctx_harness.subjects.subject import load_subject
@@ -50,4 +51,6 @@ def _calibrate(args: argparse.Namespace) -> int:
     else:
         record = calibrate(subject, args.trials, policy, gate_judge(policy), "the gate")
     failed = options.finish(record, render(record), args.json)
-    return failed or int(not args.asv and not all(rate.met for rate in rates(record.rows)))
+    return failed or int(
+        not args.asv and not all(rate.met for rate in rates(record.rows_of(TrialRow)))
+    )

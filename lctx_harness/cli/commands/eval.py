@@ -49,6 +49,7 @@ def _eval(args: argparse.Namespace) -> int:
     from lctx_harness.agent.solvers.agents import load_agent
     from lctx_harness.agent.tasks.files import load_tasks
     from lctx_harness.agent.yardstick import yardstick
+    from lctx_harness.records.rows import EvalRow
     from lctx_harness.report.evaluation import render, render_acceptance
     from lctx_harness.subjects.subject import load_subjects
     from lctx_harness.verdict.acceptance import accept
@@ -69,11 +70,11 @@ def _eval(args: argparse.Namespace) -> int:
     if base:
         baseline.check_corpora(args.baseline, base, record)
         for subject in subjects:
-            rows = [row for row in record.rows if row["subject"] == subject.name]
-            acceptance = accept(base.rows, rows)
+            rows = [row for row in record.rows_of(EvalRow) if row.subject == subject.name]
+            acceptance = accept(base.rows_of(EvalRow), rows)
             options.show("\n" + render_acceptance(subject.name, acceptance))
             verdicts.add(acceptance.verdict)
     if code or "rejected" in verdicts:
         return 1
-    nothing_ran = all(row["status"] == "skipped" for row in record.rows)
+    nothing_ran = all(row.status == "skipped" for row in record.rows)
     return 3 if nothing_ran or "inconclusive" in verdicts else 0

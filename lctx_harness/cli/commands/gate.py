@@ -74,6 +74,7 @@ def _gate(args: argparse.Namespace) -> int:
 
     from lctx_harness.gate.decision import decide
     from lctx_harness.gate.searches import Plan
+    from lctx_harness.records.rows import GateRow
     from lctx_harness.report.gate import render
     from lctx_harness.storage import write_atomically
     from lctx_harness.verdict.gate import EXIT_CODES, verdict
@@ -86,4 +87,4 @@ def _gate(args: argparse.Namespace) -> int:
     finally:
         if args.markdown:
             write_atomically(args.markdown, report + "\n")
-    return EXIT_CODES[verdict(record.rows)]
+    return EXIT_CODES[verdict(record.rows_of(GateRow))]

@@ -33,15 +33,10 @@ def _report(args: argparse.Namespace) -> int:
     by_call = args.transcripts or args.task
     if by_call and not any(record.kind == "eval" for record in records):
         raise UsageError("Only a record of `eval` has transcripts. Name one.")
-    for path, record in zip(args.records, records, strict=True):
-        try:
-            texts.append(by_kind.render(record))
-            if by_call and (calls := by_kind.transcripts(record, args.task)):
-                texts.append(calls)
-        except (KeyError, TypeError, AttributeError, ValueError) as error:
-            raise UsageError(
-                f"{path} lacks part of a whole record ({error!r}). Measure again with --json FILE."
-            ) from None
+    for record in records:
+        texts.append(by_kind.render(record))
+        if by_call and (calls := by_kind.transcripts(record, args.task)):
+            texts.append(calls)
     options.show("\n\n".join(texts))
     if args.html:
         write_atomically(args.html, page.render(records))

@@ -20,7 +20,8 @@ from lctx_harness.gate.calibration.trials import CORPUS, Change, Judge
 from lctx_harness.history import scaffold
 from lctx_harness.measure.latency import measure
 from lctx_harness.measure.workload import Settings
-from lctx_harness.records import Record, Row
+from lctx_harness.records import Record
+from lctx_harness.records.rows import TrialRow
 from lctx_harness.repo import git
 from lctx_harness.subjects.subject import Subject
 
@@ -62,7 +63,7 @@ def asv_judge() -> Iterator[Judge]:
         yield lambda change: _judge(repo, change)
 
 
-def _judge(repo: Path, change: Change) -> Row:
+def _judge(repo: Path, change: Change) -> TrialRow:
     commits = [_commit(repo, side) for side in (change.base, change.new)]
     chosen = "|".join(_WITNESS.values())
     command = [sys.executable, "-m", "asv", "continuous", "-e", "--bench", chosen, *commits]
@@ -71,18 +72,16 @@ def _judge(repo: Path, change: Change) -> Row:
     )
     if change.scenario == "lost" and done.returncode and "parity miss" in done.stdout:
         # The suite fails the row, and then asv stops before it compares anything.
-        return {"verdict": "failed", "caught": True, "exit_code": done.returncode}
+        return TrialRow(scenario="lost", verdict="failed", caught=True, exit_code=done.returncode)
     if "SIGNIFICANTLY" not in done.stdout:
         said = "\n".join((done.stdout + done.stderr).splitlines()[-12:])
         raise SubjectFailure(f"asv continuous came to no conclusion. It said:\n{said}")
     worse = [line for line in done.stdout.splitlines() if line.startswith("| +")]
     witness = f"{_WITNESS.get(change.scenario)}('default', '{change.query}')"
-    return {
-        "verdict": "regression" if worse else "pass",
-        "caught": any(witness in line for line in worse) if change.query else None,
-        "exit_code": done.returncode,
-        "flagged": worse,
-    }
+    caught = any(witness in line for line in worse) if change.query else None
+    row = TrialRow(scenario=change.scenario, caught=caught, exit_code=done.returncode)
+    row.verdict, row.flagged = "regression" if worse else "pass", worse
+    return row
 
 
 def _commit(repo: Path, subject: Subject) -> str:

@@ -14,7 +14,14 @@ from lctx_harness.gate.calibration.faults import machine_under_load, planted
 from lctx_harness.gate.searches import Plan, compare_searches
 from lctx_harness.measure.oracle import expected_hits
 from lctx_harness.measure.workload import Settings, Workload
-from lctx_harness.records import Record, Row, provenance
+from lctx_harness.records import Record
+from lctx_harness.records.provenance import provenance
+from lctx_harness.records.rows import (
+    GateRow,
+    RatioRow,
+    Scenario,
+    TrialRow,
+)
 from lctx_harness.subjects.subject import Subject
 from lctx_harness.terminal import Progress, note
 from lctx_harness.verdict.gate import verdict
@@ -23,7 +30,13 @@ from lctx_harness.verdict.policy import Policy
 CORPUS = "synthetic-20"
 SLOWDOWN = 0.2
 # Trials of each scenario, for each trial of `idle`.
-SHARES = {"idle": 1, "loaded": 1, "slower": 1 / 2, "token": 1 / 8, "lost": 1 / 8}
+SHARES: dict[Scenario, float] = {
+    "idle": 1,
+    "loaded": 1,
+    "slower": 1 / 2,
+    "token": 1 / 8,
+    "lost": 1 / 8,
+}
 _FIRST_STRETCH = 0.25
 
 
@@ -31,38 +44,40 @@ _FIRST_STRETCH = 0.25
 class Change:
     """`query` names the one row that differs, if any does."""
 
-    scenario: str
+    scenario: Scenario
     base: Subject
     new: Subject
     query: str = ""
 
 
 # Gives `verdict` and `caught`, and for a slowdown the `ratio` that it measured.
-Judge = Callable[[Change], Row]
+Judge = Callable[[Change], TrialRow]
 
 
 def gate_judge(policy: Policy) -> Judge:
-    def judge(change: Change) -> Row:
+    def judge(change: Change) -> TrialRow:
         rows = _gate(change.base, change.new, policy)
-        own = [row for row in rows if row["query"] == change.query]
-        worse = {row["figure"]: row for row in own if row["outcome"] == "worse"}
+        own = [row for row in rows if row.query == change.query]
+        worse = {row.figure: row for row in own if row.outcome == "worse"}
         caught = {
             "slower": "latency_ms" in worse,
             "token": "reply_tokens" in worse,
             "lost": "parity_misses" in worse
-            or any(row.get("failed_sides") == ["new"] and "parity" in row["reason"] for row in own),
+            or any(row.failed_sides == ["new"] and "parity" in str(row.reason) for row in own),
         }
         if change.scenario != "lost":
             _insist_on_figures(rows)
-        rises = (row["new"] - row["base"] for row in own if row["figure"] == "reply_tokens")
-        return {
-            "verdict": verdict(rows),
-            "caught": caught.get(change.scenario),
-            "ratio": next((row["ratio"] for row in own if "ratio" in row), None),
-            "token_rise": next(rises, None),
-            "pairs": max(row.get("pairs", 0) for row in rows),
-            "log_ratios": {row["query"]: row["log_ratios"] for row in rows if "ratio" in row},
-        }
+        rises = ((row.new or 0) - (row.base or 0) for row in own if row.figure == "reply_tokens")
+        timed = {row.query: row for row in rows if isinstance(row, RatioRow)}
+        return TrialRow(
+            scenario=change.scenario,
+            verdict=verdict(rows),
+            caught=caught.get(change.scenario),
+            ratio=timed[change.query].ratio if change.query in timed else None,
+            token_rise=next(rises, None),
+            pairs=max((row.pairs for row in timed.values()), default=0),
+            log_ratios={query: row.log_ratios for query, row in timed.items()},
+        )
 
     return judge
 
@@ -72,7 +87,7 @@ def calibrate(subject: Subject, trials: int, policy: Policy, judge: Judge, name:
     corpus = open_corpus(CORPUS)
     settings = {"trials": trials, "slowdown": SLOWDOWN, "margin": policy.margin}
     record = Record("calibrate", provenance=provenance(settings, {CORPUS: corpus.digest}))
-    record.provenance |= {"subject": subject.name, "judge": name}
+    record.provenance.subject, record.provenance.judge = subject.name, name
     counts = {scenario: math.ceil(trials * share) for scenario, share in SHARES.items()}
     schedule = sorted(
         ((scenario, number) for scenario, count in counts.items() for number in range(count)),
@@ -88,15 +103,15 @@ def calibrate(subject: Subject, trials: int, policy: Policy, judge: Judge, name:
             with machine_under_load() if scenario == "loaded" else nullcontext():
                 answer = judge(change)
             changes.learn(change, answer)
-            names = {"status": "ok", "scenario": scenario, "query": change.query}
-            record.rows.append(names | answer | {"seconds": time.monotonic() - started})
+            answer.query, answer.seconds = change.query, time.monotonic() - started
+            record.rows.append(answer)
     except (KeyboardInterrupt, SubjectFailure) as stop:
         if not record.rows:
             raise
         if isinstance(stop, SubjectFailure):
-            record.rows.append({"status": "failed", "scenario": scenario, "reason": str(stop)})
+            record.rows.append(TrialRow(status="failed", scenario=scenario, reason=str(stop)))
         else:
-            record.provenance["interrupted"] = True
+            record.provenance.interrupted = True
     return record
 
 
@@ -111,7 +126,7 @@ class Changes:
         self._hits = expected_hits(corpus, [query.patterns[0] for query in corpus.queries])
         self._slowdowns: dict[str, list[tuple[float, float]]] = {}
 
-    def make(self, scenario: str, number: int) -> Change:
+    def make(self, scenario: Scenario, number: int) -> Change:
         if scenario in ("idle", "loaded"):
             return Change(scenario, self._subject, self._subject)
         queries = [q for q in self._queries if scenario != "lost" or self._hits[q.patterns[0]]]
@@ -126,11 +141,11 @@ class Changes:
             new = planted(self._subject, "lost", pattern, f"{path}:{line}")
         return Change(scenario, self._relayed, new, query.name)
 
-    def learn(self, change: Change, answer: Row) -> None:
+    def learn(self, change: Change, answer: TrialRow) -> None:
         """Each slowdown that the gate has measured sizes the later ones more exactly."""
-        if change.scenario == "slower" and answer.get("ratio"):
+        if change.scenario == "slower" and answer.ratio:
             seen = self._slowdowns[change.query]
-            seen.append((_stretch_from(seen), answer["ratio"] - 1))
+            seen.append((_stretch_from(seen), answer.ratio - 1))
 
     def _stretch(self, query: Query) -> float:
         """The relay sees only part of the measured time. A pilot run finds out how much."""
@@ -139,7 +154,7 @@ class Changes:
             slowed = planted(self._subject, "slower", query.patterns[0], str(_FIRST_STRETCH))
             rows = _gate(self._relayed, slowed, self._policy, query.patterns)
             _insist_on_figures(rows)
-            added = rows[0]["ratio"] - 1
+            added = next(row.ratio for row in rows if isinstance(row, RatioRow)) - 1
             if added < _FIRST_STRETCH / 4:
                 raise SubjectFailure(
                     f"A planted delay of {_FIRST_STRETCH:.0%} measured as {added:.0%}, so it "
@@ -155,15 +170,17 @@ def _stretch_from(seen: list[tuple[float, float]]) -> float:
     return SLOWDOWN * sum(stretch for stretch, _ in seen) / sum(added for _, added in seen)
 
 
-def _gate(base: Subject, new: Subject, policy: Policy, patterns: tuple[str, ...] = ()) -> list[Row]:
+def _gate(
+    base: Subject, new: Subject, policy: Policy, patterns: tuple[str, ...] = ()
+) -> list[GateRow]:
     plan = Plan(Workload((CORPUS,), patterns), Settings(walk=False), policy)
     record = compare_searches([base, new], [open_corpus(CORPUS)], plan, say=lambda _: None)
-    if record.provenance.get("interrupted"):
+    if record.provenance.interrupted:
         raise KeyboardInterrupt
-    return record.rows
+    return record.rows_of(GateRow)
 
 
-def _insist_on_figures(rows: list[Row]) -> None:
+def _insist_on_figures(rows: list[GateRow]) -> None:
     for row in rows:
-        if row["status"] != "ok":
-            raise SubjectFailure(f"The subject failed on the query {row['query']}. {row['reason']}")
+        if row.status != "ok":
+            raise SubjectFailure(f"The subject failed on the query {row.query}. {row.reason}")

@@ -8,18 +8,15 @@ from lctx_harness.agent.tasks.files import load_tasks
 from lctx_harness.agent.yardstick import yardstick
 from lctx_harness.cli import main
 from lctx_harness.records import Record
+from lctx_harness.records.rows import EvalRow, MeasuredTask
 from lctx_harness.report.evaluation import render_baseline, render_transcripts
 from lctx_harness.verdict.acceptance import accept
 
 
 def row(task, passed=True, calls=2, billed=100, status="ok"):
-    return {
-        "task": task,
-        "status": status,
-        "passed": passed,
-        "calls": calls,
-        "billed_tokens": billed,
-    }
+    figures = {"passed": passed, "calls": calls, "billed_tokens": billed, "tokens": 1, "wall_ms": 1}
+    kind = MeasuredTask if status == "ok" else EvalRow
+    return kind(subject="s", task=task, status=status, **figures)
 
 
 @pytest.mark.parametrize(

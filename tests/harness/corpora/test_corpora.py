@@ -5,11 +5,12 @@ import tarfile
 import pytest
 from programs import need
 
-from lctx_harness.corpora import archives, catalogue, revisions
+from lctx_harness.corpora import archives, catalogue
 from lctx_harness.corpora.catalogue import open_archive, open_corpus
 from lctx_harness.errors import UsageError
 from lctx_harness.measure.oracle import expected_hits
 from lctx_harness.measure.sampling import CLASSES, sample_classes
+from lctx_harness.repo import phases
 
 
 def git(folder, *arguments):
@@ -71,7 +72,7 @@ def test_self_is_the_first_commit_of_phase_1(tmp_path):
     git(tmp_path, "init", "-q")
     for phase in (0, 11, 1, 1):
         git(tmp_path, "commit", "-q", "--allow-empty", "-m", f"Step\n\nPhase: {phase}")
-    assert revisions.first_commit_of_phase(tmp_path, 1) == git(tmp_path, "rev-parse", "HEAD~1")
+    assert phases.first_commit(tmp_path, 1) == git(tmp_path, "rev-parse", "HEAD~1")
 
 
 def test_a_corpus_out_of_reach_is_skipped_with_the_reason(bench, tmp_path, monkeypatch):

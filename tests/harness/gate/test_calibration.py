@@ -13,6 +13,7 @@ from lctx_harness.gate.calibration.continuous import asv_judge
 from lctx_harness.gate.calibration.faults import machine_under_load, planted
 from lctx_harness.measure.parity import hits_in
 from lctx_harness.measure.tokens import count_tokens
+from lctx_harness.records.rows import RatioRow
 from lctx_harness.subjects.session import Session
 from lctx_harness.subjects.subject import load_subject
 from lctx_harness.verdict.policy import Policy
@@ -84,7 +85,10 @@ def test_slowdowns_are_resized_and_trials_survive_an_interruption(monkeypatch, t
             raise KeyboardInterrupt
         figures = {"ratio": 1 + stretch / 2, "log_ratios": [], "pairs": 10}
         row = {"status": "ok", "judged": True, "figure": "latency_ms", "outcome": "same"}
-        return [row | figures | {"query": query} for query in ("common", "rare", "negative")]
+        return [
+            RatioRow(**row, **figures, query=query, low=1, high=2)
+            for query in ("common", "rare", "negative")
+        ]
 
     monkeypatch.setattr(trials, "_gate", measured)
     assert main(["calibrate", "--json", str(tmp_path / "out.json")]) == 130

@@ -10,7 +10,7 @@ from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure.workload import Settings
 from lctx_harness.peers import race
 from lctx_harness.peers.programs import Asked, Ripgrep
-from lctx_harness.peers.race import Contender, Race, figures
+from lctx_harness.peers.race import Peer, Race, timed_row
 from lctx_harness.records import Record
 from lctx_harness.report.peers import render
 from lctx_harness.verdict.speed_targets import targets
@@ -48,27 +48,26 @@ def test_wrong_hits_get_no_figure(judge, monkeypatch, whole_set):
 
     rows = raced(
         judge,
-        Contender("ripgrep", judge.ask),
-        Contender("ours", loses_a_rare_hit, exact=True),
-        Contender("peer", loses_a_rare_hit),
-        Contender("shifted", shifts_lines),
+        Peer("ripgrep", judge.ask),
+        Peer("ours", loses_a_rare_hit, exact=True),
+        Peer("peer", loses_a_rare_hit),
+        Peer("shifted", shifts_lines),
     )
     assert rows["ripgrep"]["patterns"] == ["common", "rare"]
     assert (rows["ours"]["status"], rows["ours"]["p50_ms"]) == ("failed", None)
-    assert "2 hits where 3 were due" in rows["ours"]["reason"]
+    assert "2 right hits where 3 were due" in rows["ours"]["reason"]
     assert (rows["peer"]["patterns"], len(rows["peer"]["left_out"])) == (["common"], 1)
     assert (rows["shifted"]["status"], rows["shifted"]["p50_ms"]) == ("skipped", None)
 
 
 def test_a_loss_beyond_the_timed_hits_fails_an_exact_contender(judge):
-    capped = Contender("ours", lambda pattern, _: judge.ask(pattern, 20), exact=True)
-    assert "20 hits where 90 were due" in raced(judge, capped)["ours"]["reason"]
+    capped = Peer("ours", lambda pattern, _: judge.ask(pattern, 20), exact=True)
+    assert "20 right hits where 90 were due" in raced(judge, capped)["ours"]["reason"]
 
 
 def test_a_ratio_takes_only_the_queries_that_both_sides_got_right():
     def row(subject, **times):
-        names = {"subject": subject, "corpus": "django", "query": "class", "status": "ok"}
-        return names | figures(list(times.values())) | {"patterns": list(times)}
+        return timed_row(subject, "django", "class", [*times.values()]) | {"patterns": list(times)}
 
     rows = [row("engine", a=1, b=9), row("ripgrep", a=500, b=700), row("csearch", a=5)]
     record = Record("peers", rows, provenance={"settings": {"max_results": 20}})
@@ -76,7 +75,7 @@ def test_a_ratio_takes_only_the_queries_that_both_sides_got_right():
     assert judged["django, p50: ripgrep / engine"] == (120, "missed")
     assert judged["django, p50: csearch / engine"] == (5, "missed")
     assert judged["django, p95: ripgrep / engine"] == (pytest.approx(690 / 8.6), "met")
-    rows[0] |= {"status": "failed", "reason": "a wrong hit"}
+    record.rows[0] |= {"status": "failed", "reason": "a wrong hit"}
     assert {target.verdict for target in targets(record)} == {"not measured"}
     assert "a wrong hit" in render(record)
 

@@ -4,6 +4,7 @@ import pytest
 
 from lctx_harness.errors import UsageError
 from lctx_harness.records import Record
+from lctx_harness.records.rows import EvalRow, GateRow, MeasuredTask, TrialRow
 from lctx_harness.report.gate import render
 from lctx_harness.verdict import gate
 from lctx_harness.verdict.calibration import rates
@@ -27,7 +28,7 @@ from lctx_harness.verdict.task_rows import task_rows
     ],
 )
 def test_counts(base, new, allowed, want):
-    assert gate.counts(base, new, allowed)["outcome"] == want
+    assert gate.counted(GateRow(figure="calls"), base, new, allowed)["outcome"] == want
 
 
 FINE = {"outcome": "same"}
@@ -42,18 +43,19 @@ FINE = {"outcome": "same"}
         ([FINE, {"status": "skipped"}], "inconclusive"),
         ([FINE, {"outcome": "undecided"}], "inconclusive"),
         ([{"outcome": "undecided"}, {"outcome": "worse"}], "regression"),
-        ([FINE, gate.failure(None, "crashed")], "regression"),
-        ([FINE, gate.failure("crashed", None)], "failed"),
-        ([FINE, gate.failure("crashed", "crashed")], "failed"),
+        ([FINE, gate.failed(GateRow(figure="calls"), None, "crashed")], "regression"),
+        ([FINE, gate.failed(GateRow(figure="calls"), "crashed", None)], "failed"),
+        ([FINE, gate.failed(GateRow(figure="calls"), "crashed", "crashed")], "failed"),
     ],
 )
 def test_verdict(rows, want):
-    assert gate.verdict([gate.new_row("calls", **row) for row in rows]) == want
+    assert gate.verdict([GateRow(**{"figure": "calls", **row}) for row in rows]) == want
 
 
 def task(name, passed=True, calls=2, billed_tokens=1000, status="ok"):
     figures = {"passed": passed, "calls": calls, "billed_tokens": billed_tokens}
-    return {"task": name, "corpus": "c", "status": status, "reason": "why", **figures}
+    names = {"subject": "s", "task": name, "corpus": "c", "status": status, "reason": "why"}
+    return (MeasuredTask if status == "ok" else EvalRow)(**names, **figures, tokens=1, wall_ms=1)
 
 
 A, B, NO_B = task("a"), task("b"), task("b", status="skipped")
@@ -87,7 +89,7 @@ def test_tasks_that_did_not_run_or_newly_fail_are_named_under_the_verdict():
 
 
 def test_foreign_text_stays_text():
-    row = gate.new_row("reply_tokens", "c", "a|b<img>\x1b", **gate.counts([1], [2]))
+    row = gate.counted(GateRow(figure="reply_tokens", corpus="c", query="a|b<img>\x1b"), [1], [2])
     report = render(Record("gate", [row], provenance={"base": "[x](y)", "new": "<b>"}))
     assert report.startswith(r"## REGRESSION: \<b> against \[x\](y)")
     assert r"a\|b\<img>" in report and "\x1b" not in report
@@ -124,8 +126,8 @@ def test_a_wrong_configuration_is_explained(tmp_path, text, message):
 
 def test_a_calibrations_rates():
     idle = ["pass"] * 34 + ["inconclusive"] * 4 + ["regression"] * 2
-    rows = [{"status": "ok", "scenario": "idle", "verdict": each} for each in idle]
-    rows += [{"status": "ok", "scenario": "token", "caught": True}] * 5
+    rows = [TrialRow(scenario="idle", verdict=each) for each in idle]
+    rows += [TrialRow(scenario="token", caught=True)] * 5
     alarms, undecided, tokens = rates(rows)
     assert (alarms.errors, alarms.met, undecided.errors, undecided.met) == (2, False, 4, True)
     assert tokens.met and tokens.upper_bound == pytest.approx(1 - 0.05 ** (1 / 5))

@@ -1,0 +1,76 @@
+"""Where a record's figures come from."""
+
+import importlib.metadata
+import os
+import platform
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from lctx_harness.records.fields import Fields
+
+
+class Hardware(Fields):
+    system: str = ""
+    arch: str = ""
+    cpu: str = ""
+    cores: int | None = None
+
+
+class StoredSettings(Fields):
+    """A command stores all its settings. These are the ones that are read again."""
+
+    tasks: str = "unnamed"
+    tasks_digest: str | None = None
+    agent: str = "unknown"
+    policy: int | None = None
+    margin: str | None = None
+    error_rate: float = 0.05
+    max_results: int = 20
+
+
+class Provenance(Fields):
+    date: str = ""
+    versions: dict[str, str | None] = {}
+    machine: Hardware | None = None
+    corpora: dict[str, str] = {}
+    settings: StoredSettings = StoredSettings()
+    interrupted: bool = False
+    commit: str = ""
+    base: str = "base"
+    new: str = "new"
+    notes: list[str] = []
+    verdict: str | None = None
+    tasks: StoredSettings | None = None
+    subject: str = ""
+    judge: str = ""
+
+
+def provenance(settings: Mapping[str, Any], corpora: Mapping[str, str]) -> Provenance:
+    """`corpora` maps a name to its hash. No host name is kept."""
+    versions = {name: _version(name) for name in ("lctx-bench", "mcp", "tiktoken")}
+    return Provenance(
+        date=datetime.now(UTC).isoformat(timespec="seconds"),
+        versions={"python": platform.python_version(), **versions},
+        machine=Hardware(
+            system=platform.system(), arch=platform.machine(), cpu=cpu_model(), cores=os.cpu_count()
+        ),
+        corpora=dict(corpora),
+        settings=StoredSettings.loaded(dict(settings)),
+    )
+
+
+def _version(distribution: str) -> str | None:
+    try:
+        return importlib.metadata.version(distribution)
+    except importlib.metadata.PackageNotFoundError:
+        return None
+
+
+def cpu_model() -> str:
+    described = Path("/proc/cpuinfo")
+    for line in described.read_text().splitlines() if described.exists() else ():
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.processor()

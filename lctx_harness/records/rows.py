@@ -1,0 +1,174 @@
+"""Each kind of row. One with figures has a class of its own, so a failure is never a number."""
+
+from typing import ClassVar, Literal
+
+from lctx_harness.records.fields import Fields
+
+Status = Literal["ok", "failed", "skipped"]
+Outcome = Literal["worse", "better", "same", "undecided", "allowed", "varies"]
+Scenario = Literal["idle", "loaded", "slower", "token", "lost"]
+Verdict = Literal["pass", "regression", "failed", "inconclusive"]
+
+
+class Row(Fields):
+    always: ClassVar[tuple[str, ...]] = ("status",)
+    status: Status = "ok"
+    reason: str | None = None
+
+
+class _Timed(Row):
+    subject: str
+    corpus: str
+    query: str
+    p50_ms: float | None = None
+    p95_ms: float | None = None
+    p99_ms: float | None = None
+    samples_ms: list[float] | None = None
+    patterns: list[str] = []
+    first_call: bool = False
+    lines_compared: int | None = None
+
+
+class PeerRow(_Timed):
+    always = ("status", "p50_ms", "p95_ms", "p99_ms", "samples_ms")
+    left_out: list[str] = []
+    stale: int | None = None
+
+    def check(self) -> None:
+        if self.patterns and len(self.patterns) != len(self.samples_ms or ()):
+            raise ValueError("'samples_ms' does not hold one time for each of 'patterns'")
+
+
+class RunRow(_Timed):
+    always = (*PeerRow.always, "reason", "tokens", "jaccard", "parity_misses")
+    path: str
+    tokens: int | None = None
+    jaccard: float | None = None
+    parity_misses: int | None = None
+
+
+class MeasuredQuery(RunRow):
+    p50_ms: float
+    p95_ms: float
+    p99_ms: float
+    tokens: int
+    jaccard: float
+
+
+class CheckRow(Row):
+    subject: str
+    group: str = ""
+    case: str
+    outcome: str | None = None
+
+
+class CallMade(Fields):
+    """One call of a task's transcript. A frozen baseline keeps no `reply`."""
+
+    role: str = "other"
+    tool: str
+    arguments: str
+    reply: str | None
+    error: bool
+    call_tokens: int
+    reply_tokens: int
+    ms: float
+    files: list[str] = []
+
+
+class EvalRow(Row):
+    always = ("status", "calls", "wall_ms", "tokens", "billed_tokens", "passed")
+    subject: str
+    task: str
+    repeat: int = 1
+    corpus: str = ""
+    question: str = ""
+    calls: int | None = None
+    wall_ms: float | None = None
+    tokens: int | None = None
+    billed_tokens: int | None = None
+    passed: bool | None = None
+    transcript: list[CallMade] = []
+
+
+class MeasuredTask(EvalRow):
+    calls: int
+    wall_ms: float
+    tokens: int
+    billed_tokens: int
+    missing: list[str] = []
+    stopped_at: str | None = None
+    files: list[str] = []
+    passed_first_three: bool | None = None
+    compose_ndcg: float | None = None
+    compose_tokens: int | None = None
+    answer: str | None = None
+    model_ms: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class GateRow(Row):
+    """`judged` is false on a row that is reported and has no say in the verdict."""
+
+    always = ("corpus", "query", "path", "status", "reason", "judged", "outcome", "base", "new")
+    figure: str
+    corpus: str = ""
+    query: str = ""
+    path: str = ""
+    judged: bool = True
+    outcome: Outcome | None = None
+    base: int | float | None = None
+    new: int | float | None = None
+    failed_sides: list[str] = []
+    newly_failed: list[str] = []
+
+
+class RatioRow(GateRow):
+    ratio: float
+    low: float
+    high: float
+    pairs: int
+    log_ratios: list[float] = []
+    base_samples_ms: list[list[float]] = []
+    new_samples_ms: list[list[float]] = []
+
+
+class TrialRow(Row):
+    """What a judge said of one change whose truth is known."""
+
+    scenario: Scenario
+    query: str = ""
+    verdict: Verdict | None = None
+    caught: bool | None = None
+    seconds: float = 0
+    ratio: float | None = None
+    token_rise: int | float | None = None
+    pairs: int | None = None
+    log_ratios: dict[str, list[float]] = {}
+    exit_code: int | None = None
+    flagged: list[str] = []
+
+
+class ServerRow(Fields):
+    """Figures of a process, not of a query."""
+
+    subject: str
+    corpus: str = ""
+    path: str = ""
+    side: str = ""
+    version: str | None = None
+    server: str | None = None
+    startup_ms: float | None = None
+    build_ms: float | None = None
+    warm_up_ms: float | None = None
+    peak_memory_mb: float | None = None
+    tools: int | None = None
+    schema_tokens: int = 0
+    instruction_tokens: int = 0
+    answer_cache: str | None = None
+    notes: list[str] = []
+    files: int | None = None
+    text_mb: float | None = None
+    first_compose_ms: float | None = None
+    compose_memory_mb: float | None = None
