@@ -1,6 +1,7 @@
-"""Argument parsing only. A command is a module in `commands` with `register(commands)`.
+"""Argument parsing only. A command is a module in `commands`.
 
-Such a module imports the harness inside its handler, so that --help answers at once.
+Its docstring is its summary, and it has `EXAMPLE`, `add_arguments(parser)` and `run(args)`. It
+imports the harness inside `run`, so that --help answers at once.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import pkgutil
 import re
 import signal
 import sys
+import textwrap
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -53,7 +55,16 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     choices = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for module in pkgutil.iter_modules(commands.__path__):
-        importlib.import_module(f"{commands.__name__}.{module.name}").register(choices)
+        source = importlib.import_module(f"{commands.__name__}.{module.name}")
+        command = choices.add_parser(
+            module.name,
+            help=source.__doc__,
+            description=source.__doc__,
+            epilog="example:\n" + textwrap.indent(source.EXAMPLE, "  "),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        command.set_defaults(handler=source.run)
+        source.add_arguments(command)
     args, unknown = parser.parse_known_args(argv)
     if unknown:
         command = choices.choices[args.command]

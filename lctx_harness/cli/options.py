@@ -4,9 +4,8 @@ import argparse
 import math
 import os
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from lctx_harness.errors import UsageError
 
@@ -14,28 +13,9 @@ if TYPE_CHECKING:
     from lctx_harness.measure.workload import Settings, Workload
     from lctx_harness.records import Record
 
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 MAX_ITERS = 100_000
 _OUTPUTS = ("json", "html", "markdown")
 _MAY_NAME_A_FILE = ("subject", "tasks", "base", "new")
-
-
-def add_command(
-    commands: Commands,
-    name: str,
-    summary: str,
-    example: str,
-    handler: Callable[[argparse.Namespace], int],
-) -> argparse.ArgumentParser:
-    parser = commands.add_parser(
-        name,
-        help=summary,
-        description=f"{summary[0].upper()}{summary[1:]}.",
-        epilog="example:\n" + "\n".join(f"  {line}" for line in example.split("\n")),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.set_defaults(handler=handler)
-    return parser
 
 
 def count(text: str) -> int:
@@ -157,6 +137,8 @@ def show(markdown: str) -> None:
 
 def finish(record: "Record", text: str, json_file: Path | None) -> int:
     """Save and print a measurement, and give its exit code."""
+    if record.provenance.interrupted and not record.rows:
+        raise KeyboardInterrupt  # an empty record must not replace an earlier one
     try:
         if json_file:
             record.save(json_file)

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -85,6 +85,19 @@ def open_corpus(name: str) -> Corpus:
         return _revision(name, repository, git.resolve(repository, name[len("git:") :]))
     known = [*entries(), *(f"synthetic-{size}" for size in METHOD_SIZES)]
     raise UsageError(f"'{name}' is neither a built-in corpus nor a folder. {suggest(name, known)}")
+
+
+def open_each(
+    names: Iterable[str], opener: Callable[[str], Corpus] = open_corpus
+) -> tuple[dict[str, Corpus], dict[str, str]]:
+    """By name: the corpora that can be had, and why the others cannot."""
+    corpora, unavailable = {}, {}
+    for name in names:
+        try:
+            corpora[name] = opener(name)
+        except Unavailable as missing:
+            unavailable[name] = str(missing)
+    return corpora, unavailable
 
 
 def open_archive(name: str, archive: Archive) -> Corpus:

@@ -6,13 +6,11 @@ from pathlib import Path
 
 from lctx_harness.agent.evaluation import evaluate
 from lctx_harness.agent.tasks.files import TaskSet, load_tasks
-from lctx_harness.gate.searches import Plan, compare_searches, mark_interrupted, open_corpora
+from lctx_harness.corpora.catalogue import open_each
+from lctx_harness.gate.searches import Plan, compare_searches, mark_interrupted
 from lctx_harness.gate.sides import check_same_workload, open_sides, workload_notes
 from lctx_harness.records import Record
-from lctx_harness.records.rows import (
-    EvalRow,
-    GateRow,
-)
+from lctx_harness.records.rows import EvalRow, GateRow
 from lctx_harness.subjects.subject import Subject
 from lctx_harness.verdict.gate import verdict
 from lctx_harness.verdict.task_rows import task_rows
@@ -24,13 +22,16 @@ _BILLED_IN_TASKS = ("reply_tokens", "schema_tokens")
 def decide(specs: Sequence[str], plan: Plan, tasks: str | None, start: Path) -> Record:
     """`specs` is (BASE, NEW). `tasks` names a task set: "" the default one, and None no tasks."""
     task_set = None if tasks is None else load_tasks(tasks)
-    corpora, skipped = open_corpora(plan.workload)
+    corpora, unavailable = open_each(plan.workload.corpora)
     with ExitStack() as stack:
         base, new = open_sides(specs, start, stack)
         check_same_workload(base, new, plan.settings.walk)
         notes = workload_notes(specs, start)
-        record = compare_searches([base, new], corpora, plan)
-        record.rows += skipped
+        record = compare_searches([base, new], list(corpora.values()), plan)
+        for name, why in unavailable.items():
+            record.rows.append(
+                GateRow(figure="latency_ms", corpus=name, status="skipped", reason=why)
+            )
         if task_set:
             for row in record.rows_of(GateRow):
                 row.judged = row.figure not in _BILLED_IN_TASKS

@@ -7,18 +7,12 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from functools import partial
 
-from lctx_harness.corpora.catalogue import open_corpus
 from lctx_harness.corpora.corpus import Corpus
-from lctx_harness.errors import Unavailable
 from lctx_harness.measure.pairs import PairedRow, Pairs
 from lctx_harness.measure.workload import METHOD_VERSION, Settings, Workload
 from lctx_harness.records import Record
 from lctx_harness.records.provenance import provenance
-from lctx_harness.records.rows import (
-    GateRow,
-    RatioRow,
-    ServerRow,
-)
+from lctx_harness.records.rows import GateRow, RatioRow, ServerRow
 from lctx_harness.subjects.subject import Subject
 from lctx_harness.terminal import note
 from lctx_harness.verdict import gate, sequential
@@ -33,19 +27,6 @@ class Plan:
     settings: Settings
     policy: Policy
     all_calls: bool = False
-
-
-def open_corpora(workload: Workload) -> tuple[list[Corpus], list[GateRow]]:
-    """The corpora that can be had, and a skipped row for each of the others."""
-    corpora, skipped = [], []
-    for name in workload.corpora:
-        try:
-            corpora.append(open_corpus(name))
-        except Unavailable as missing:
-            skipped.append(
-                GateRow(figure="latency_ms", corpus=name, status="skipped", reason=str(missing))
-            )
-    return corpora, skipped
 
 
 def compare_searches(

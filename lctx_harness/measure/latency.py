@@ -18,12 +18,7 @@ from lctx_harness.measure.turns import take_turns
 from lctx_harness.measure.workload import METHOD_VERSION, Settings, Workload
 from lctx_harness.records import Record
 from lctx_harness.records.provenance import provenance
-from lctx_harness.records.rows import (
-    Row,
-    RunRow,
-    ServerRow,
-    Status,
-)
+from lctx_harness.records.rows import Row, RunRow, ServerRow, Status
 from lctx_harness.subjects.install import installed
 from lctx_harness.subjects.resident import Resident
 from lctx_harness.subjects.subject import Subject
@@ -56,12 +51,11 @@ def measure_workload(subjects: Sequence[Subject], workload: Workload, settings: 
             row for each in subjects for row in _unmeasured(each, corpus, labels, "skipped", reason)
         ]
 
-    return over_corpora(
-        _new_record(settings, {}),
-        workload.corpora,
-        lambda corpus: measure(subjects, corpus, workload.queries_for(corpus), settings),
-        skipped,
-    )
+    def add(corpus: Corpus) -> None:
+        measure(subjects, corpus, workload.queries_for(corpus), settings, record)
+
+    record = _new_record(settings, {})
+    return over_corpora(record, workload.corpora, add, skipped)
 
 
 @contextmanager
@@ -77,14 +71,18 @@ def _rare_collections() -> Iterator[None]:
 
 @_rare_collections()
 def measure(
-    subjects: Sequence[Subject], corpus: Corpus, queries: Sequence[Query], settings: Settings
+    subjects: Sequence[Subject],
+    corpus: Corpus,
+    queries: Sequence[Query],
+    settings: Settings,
+    record: Record | None = None,
 ) -> Record:
     """A row for each subject, path and query, and a `servers` entry for each process.
 
     Parity has processes of its own: its huge replies would count as the server's peak memory,
     and its calls would use up the first call of each query.
     """
-    record = _new_record(settings, {corpus.name: corpus.digest})
+    record = record or _new_record(settings, {corpus.name: corpus.digest})
     patterns = [pattern for query in queries for pattern in query.patterns]
     expected = expected_hits(corpus, list(dict.fromkeys(patterns)))
     progress = Progress(corpus.name, len(subjects) + 1 + len(queries))

@@ -15,9 +15,7 @@ from lctx_harness.measure.oracle import expected_hits
 from lctx_harness.measure.trial import Trial
 from lctx_harness.measure.turns import take_turns
 from lctx_harness.measure.workload import Settings
-from lctx_harness.records.rows import (
-    ServerRow,
-)
+from lctx_harness.records.rows import ServerRow
 from lctx_harness.subjects.subject import Subject
 
 # A slow query needs few calls: the machine's jitter is small beside it.

@@ -2,39 +2,26 @@
 
 from collections.abc import Callable, Sequence
 
-from lctx_harness.corpora.catalogue import open_corpus
+from lctx_harness.corpora.catalogue import open_each
 from lctx_harness.corpora.corpus import Corpus
-from lctx_harness.errors import Unavailable
 from lctx_harness.records import Record
-from lctx_harness.records.rows import (
-    Row,
-)
+from lctx_harness.records.rows import Row
 
 
 def over_corpora(
     record: Record,
     names: Sequence[str],
-    measure: Callable[[Corpus], Record],
+    measure: Callable[[Corpus], object],
     skipped: Callable[[str, str], list[Row]],
 ) -> Record:
-    """Add each corpus's rows to `record`. Ctrl-C keeps the finished ones, and marks the record.
+    """`measure` adds each corpus's rows to `record`. Ctrl-C keeps the finished ones.
 
     `skipped` gives the rows of a corpus that cannot be had, from its name and the reason.
     """
-    corpora = []
-    for name in names:
-        try:
-            corpora.append(open_corpus(name))
-        except Unavailable as missing:
-            record.rows += skipped(name, str(missing))
-    try:
-        for corpus in corpora:
-            part = measure(corpus)
-            record.rows += part.rows
-            record.servers += part.servers
+    corpora, unavailable = open_each(names)
+    record.rows += [row for missing in unavailable.items() for row in skipped(*missing)]
+    with record.until_interrupted():
+        for corpus in corpora.values():
             record.provenance.corpora[corpus.name] = corpus.digest
-    except KeyboardInterrupt:
-        if not record.rows:
-            raise
-        record.provenance.interrupted = True
+            measure(corpus)
     return record

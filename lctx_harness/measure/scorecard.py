@@ -9,11 +9,7 @@ from lctx_harness.measure import oracle, parity
 from lctx_harness.measure.scorecard_cases import CASES, CONTROL, Case
 from lctx_harness.records import Record
 from lctx_harness.records.provenance import provenance
-from lctx_harness.records.rows import (
-    CheckRow,
-    Row,
-    Status,
-)
+from lctx_harness.records.rows import CheckRow, Row, Status
 from lctx_harness.subjects.install import installed
 from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.session import Session
@@ -35,14 +31,12 @@ def score(subjects: Sequence[Subject], timeout: float, cases: Sequence[Case] = C
     """Each case has a tree and a process of its own, so that one cannot spoil another."""
     record = Record("check", provenance=provenance({"timeout": timeout}, {}))
     progress = Progress("check", len(subjects) * len(cases))
-    try:
+    with record.until_interrupted():
         for subject in subjects:
             examiner = _Examiner(subject, timeout)
             for case in cases:
                 progress.step(f"{subject.name}: {case.name}")
                 record.rows.append(examiner.row(case))
-    except KeyboardInterrupt:
-        record.provenance.interrupted = True
     return record
 
 

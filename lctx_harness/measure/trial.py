@@ -11,10 +11,7 @@ from lctx_harness.measure.oracle import Hit
 from lctx_harness.measure.tokens import count_tokens
 from lctx_harness.measure.turns import Contender, fault_in, percentiles
 from lctx_harness.measure.workload import Settings
-from lctx_harness.records.rows import (
-    MeasuredQuery,
-    RunRow,
-)
+from lctx_harness.records.rows import MeasuredQuery, RunRow
 from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.resident import Resident
 from lctx_harness.subjects.session import Session

@@ -20,11 +20,7 @@ from lctx_harness.peers.race import Ask, Peer, Race, over_mcp, without_figures
 from lctx_harness.programs import output_of
 from lctx_harness.records import Record
 from lctx_harness.records.provenance import provenance
-from lctx_harness.records.rows import (
-    Row,
-    ServerRow,
-    Status,
-)
+from lctx_harness.records.rows import Row, ServerRow, Status
 from lctx_harness.subjects.session import Session
 from lctx_harness.subjects.subject import load_subject
 from lctx_harness.terminal import Progress, note
@@ -44,11 +40,9 @@ def measure_peers(
     record = Record("peers", provenance=provenance(described, {}))
     record.provenance.versions["ripgrep"] = ripgrep
 
-    def measure(corpus: Corpus) -> Record:
-        part = Record("peers")
-        with _noting(part, "engine", corpus):
-            _measure_corpus(part, corpus, sampled, settings, all_indexes)
-        return part
+    def measure(corpus: Corpus) -> None:
+        with _noting(record, "engine", corpus):
+            _measure_corpus(record, corpus, sampled, settings, all_indexes)
 
     def skipped(corpus: str, reason: str) -> list[Row]:
         return [without_figures("engine", corpus, "all", "skipped", reason)]

@@ -10,11 +10,7 @@ from lctx_harness.measure.parity import hits_in
 from lctx_harness.measure.turns import Contender, fault_in, percentiles, take_turns
 from lctx_harness.measure.workload import Settings
 from lctx_harness.peers.programs import Asked, Ripgrep
-from lctx_harness.records.rows import (
-    PeerRow,
-    Row,
-    Status,
-)
+from lctx_harness.records.rows import PeerRow, Row, Status
 from lctx_harness.subjects.session import Session
 
 # Up to here a hit set is compared whole; a larger one, on the files that timed answers named.

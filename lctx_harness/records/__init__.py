@@ -1,7 +1,8 @@
 """The record: all that a measurement leaves behind, and all that a verdict or report reads."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,6 +49,14 @@ class Record:
         if not isinstance(row, dict) or row.get("status") not in ("ok", "failed", "skipped"):
             raise ValueError("'status' must be ok, failed or skipped")
         return (_ROW_CLASS[self.kind](row) if self.kind in _ROW_CLASS else Row).loaded(row)
+
+    @contextmanager
+    def until_interrupted(self) -> Iterator[None]:
+        """Ctrl-C ends the block, keeps the rows so far, and marks the record."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.provenance.interrupted = True
 
     def rows_of(self, kind: type[T]) -> list[T]:
         return [row for row in self.rows if isinstance(row, kind)]

@@ -4,9 +4,7 @@ import statistics
 from collections.abc import Iterator
 
 from lctx_harness.records import Record
-from lctx_harness.records.rows import (
-    TrialRow,
-)
+from lctx_harness.records.rows import TrialRow
 from lctx_harness.report.latency import reasons
 from lctx_harness.report.markdown import NOT_MEASURED, escape, table
 from lctx_harness.verdict.calibration import rates

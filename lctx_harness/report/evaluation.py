@@ -6,10 +6,7 @@ from statistics import fmean
 
 from lctx_harness.errors import UsageError, suggest
 from lctx_harness.records import Record
-from lctx_harness.records.rows import (
-    EvalRow,
-    MeasuredTask,
-)
+from lctx_harness.records.rows import EvalRow, MeasuredTask
 from lctx_harness.report.markdown import NOT_MEASURED, escape, number, table, verbatim
 from lctx_harness.verdict.acceptance import Acceptance
 

@@ -3,11 +3,7 @@
 from collections.abc import Iterator
 
 from lctx_harness.records import Record
-from lctx_harness.records.rows import (
-    GateRow,
-    Outcome,
-    RatioRow,
-)
+from lctx_harness.records.rows import GateRow, Outcome, RatioRow
 from lctx_harness.report.latency import reasons
 from lctx_harness.report.markdown import NOT_MEASURED, escape, number, table
 from lctx_harness.verdict.gate import verdict

@@ -4,11 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from lctx_harness.records import Record
-from lctx_harness.records.rows import (
-    Row,
-    RunRow,
-    ServerRow,
-)
+from lctx_harness.records.rows import Row, RunRow, ServerRow
 from lctx_harness.report.markdown import NOT_MEASURED, escape, number, table, verbatim
 
 _TITLES = {"walk": "Walk path (legacy)", "index": "Resident index", "default": "Default path"}

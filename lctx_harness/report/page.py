@@ -9,10 +9,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from lctx_harness.records import Record
-from lctx_harness.records.rows import (
-    MeasuredQuery,
-    MeasuredTask,
-)
+from lctx_harness.records.rows import MeasuredQuery, MeasuredTask
 from lctx_harness.report import by_kind
 
 _ASSETS = Path(__file__).parents[1] / "data" / "report"

@@ -1,9 +1,7 @@
 """A `peers` record as Markdown: the speed targets, then the times behind them."""
 
 from lctx_harness.records import Record
-from lctx_harness.records.rows import (
-    PeerRow,
-)
+from lctx_harness.records.rows import PeerRow
 from lctx_harness.report.latency import reasons
 from lctx_harness.report.markdown import NOT_MEASURED, escape, number, table
 from lctx_harness.verdict.speed_targets import corpora_of, targets

@@ -3,9 +3,7 @@
 from collections import Counter
 
 from lctx_harness.records import Record
-from lctx_harness.records.rows import (
-    CheckRow,
-)
+from lctx_harness.records.rows import CheckRow
 from lctx_harness.report.latency import reasons
 from lctx_harness.report.markdown import NOT_MEASURED, table
 

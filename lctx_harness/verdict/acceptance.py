@@ -5,11 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import mean
 
-from lctx_harness.records.rows import (
-    EvalRow,
-    GateRow,
-    MeasuredTask,
-)
+from lctx_harness.records.rows import EvalRow, GateRow, MeasuredTask
 from lctx_harness.verdict.gate import counted
 from lctx_harness.verdict.policy import Allow, count_outcome
 

@@ -6,9 +6,7 @@ from fractions import Fraction
 
 from scipy import stats
 
-from lctx_harness.records.rows import (
-    TrialRow,
-)
+from lctx_harness.records.rows import TrialRow
 
 # Scenario, what goes wrong, and the share of trials in which it may.
 _TARGETS = (

@@ -3,10 +3,7 @@
 import statistics
 from collections.abc import Sequence
 
-from lctx_harness.records.rows import (
-    GateRow,
-    Verdict,
-)
+from lctx_harness.records.rows import GateRow, Verdict
 from lctx_harness.verdict.policy import count_outcome
 
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "regression": 1, "failed": 1, "inconclusive": 3}

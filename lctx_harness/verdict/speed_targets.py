@@ -7,10 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lctx_harness.records import Record
-from lctx_harness.records.rows import (
-    PeerRow,
-    ServerRow,
-)
+from lctx_harness.records.rows import PeerRow, ServerRow
 
 _SMALL, _LARGE = "synthetic-2000", "synthetic-60000"
 _QUERIES = ("common", "rare", "negative")

@@ -3,10 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from lctx_harness.records.rows import (
-    EvalRow,
-    GateRow,
-)
+from lctx_harness.records.rows import EvalRow, GateRow
 from lctx_harness.verdict import gate
 from lctx_harness.verdict.acceptance import accept
 from lctx_harness.verdict.policy import Allow

@@ -1,16 +1,13 @@
+"""Show or clear the cached corpora and installed subjects."""
+
 import argparse
 
 from lctx_harness.cli import options
 
+EXAMPLE = "lctx-bench cache --clear subjects"
 
-def register(commands: options.Commands) -> None:
-    parser = options.add_command(
-        commands,
-        "cache",
-        "show or clear the cached corpora and installed subjects",
-        "lctx-bench cache --clear subjects",
-        _cache,
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--clear",
         nargs="?",
@@ -20,7 +17,7 @@ def register(commands: options.Commands) -> None:
     )
 
 
-def _cache(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> int:
     from lctx_harness import storage
     from lctx_harness.report.markdown import escape, number, table
 

@@ -1,17 +1,14 @@
+"""Measure the gate's false alarms and detections on this machine."""
+
 import argparse
 from pathlib import Path
 
 from lctx_harness.cli import options
 
+EXAMPLE = "lctx-bench calibrate --trials 8 --json calibration.json"
 
-def register(commands: options.Commands) -> None:
-    parser = options.add_command(
-        commands,
-        "calibrate",
-        "measure the gate's false alarms and detections on this machine",
-        "lctx-bench calibrate --trials 8 --json calibration.json",
-        _calibrate,
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--subject",
         default="engine",
@@ -33,7 +30,7 @@ def register(commands: options.Commands) -> None:
     options.add_json(parser)
 
 
-def _calibrate(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> int:
     from lctx_harness.gate.calibration.continuous import asv_judge
     from lctx_harness.gate.calibration.trials import calibrate, gate_judge
     from lctx_harness.records.rows import TrialRow

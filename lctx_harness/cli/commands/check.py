@@ -1,22 +1,19 @@
+"""Score servers on awkward files, hard patterns and freshness."""
+
 import argparse
 
 from lctx_harness.cli import options
 
+EXAMPLE = "lctx-bench check --subject engine --subject lean-ctx"
 
-def register(commands: options.Commands) -> None:
-    parser = options.add_command(
-        commands,
-        "check",
-        "score servers on awkward files, hard patterns and freshness",
-        "lctx-bench check --subject engine --subject lean-ctx",
-        _check,
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_subjects(parser)
     options.add_timeout(parser)
     options.add_json(parser)
 
 
-def _check(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> int:
     from lctx_harness.subjects.subject import load_subjects
 
     subjects = load_subjects(args.subject or ["engine"])

@@ -1,18 +1,15 @@
+"""Measure what whole tasks cost an agent: calls, tokens, wall time, pass or fail."""
+
 import argparse
 from contextlib import ExitStack
 from pathlib import Path
 
 from lctx_harness.cli import options
 
+EXAMPLE = "lctx-bench eval --baseline results/baseline.json --json eval.json"
 
-def register(commands: options.Commands) -> None:
-    parser = options.add_command(
-        commands,
-        "eval",
-        "measure what whole tasks cost an agent: calls, tokens, wall time, pass or fail",
-        "lctx-bench eval --baseline results/baseline.json --json eval.json",
-        _eval,
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_subjects(parser)
     parser.add_argument(
         "--revision",
@@ -43,7 +40,7 @@ def register(commands: options.Commands) -> None:
     options.add_json(parser)
 
 
-def _eval(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> int:
     from lctx_harness.agent import baseline
     from lctx_harness.agent.evaluation import evaluate
     from lctx_harness.agent.solvers.agents import load_agent

@@ -1,3 +1,5 @@
+"""Decide whether NEW is worse than BASE: pass (0), regression (1) or inconclusive (3)."""
+
 import argparse
 import os
 from pathlib import Path
@@ -10,15 +12,13 @@ if TYPE_CHECKING:
     from lctx_harness.verdict.policy import Policy
 
 
-def register(commands: options.Commands) -> None:
-    parser = options.add_command(
-        commands,
-        "gate",
-        "decide whether NEW is worse than BASE: pass (0), regression (1) or inconclusive (3)",
-        "lctx-bench gate main HEAD --markdown verdict.md\n"
-        "lctx-bench gate lean-ctx@3.10.5 lean-ctx@3.11.0 --corpus synthetic-2000",
-        _gate,
-    )
+EXAMPLE = (
+    "lctx-bench gate main HEAD --markdown verdict.md\n"
+    "lctx-bench gate lean-ctx@3.10.5 lean-ctx@3.11.0 --corpus synthetic-2000"
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     side = "a git revision, a built-in subject, NAME@VERSION or a .toml file"
     parser.add_argument("base", metavar="BASE", help=side)
     parser.add_argument("new", metavar="NEW", help="likewise")
@@ -63,7 +63,7 @@ def _policy_of(args: argparse.Namespace) -> "Policy":
     return policy.model_copy(update={"margin": margin, "budget_seconds": budget})
 
 
-def _gate(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> int:
     from dataclasses import replace
 
     policy, workload = _policy_of(args), options.workload_of(args)

@@ -1,21 +1,19 @@
+"""Measure commits with asv, publish the site and compare neighbours."""
+
 import argparse
 import re
 from pathlib import Path
 
-from lctx_harness.cli import options
 from lctx_harness.errors import UsageError
 
+EXAMPLE = (
+    "lctx-bench history\n"
+    "lctx-bench history phase-0 phase-1 --corpus synthetic-2000\n"
+    "lctx-bench history --releases lean-ctx"
+)
 
-def register(commands: options.Commands) -> None:
-    parser = options.add_command(
-        commands,
-        "history",
-        "measure commits with asv, publish the site and compare neighbours",
-        "lctx-bench history\n"
-        "lctx-bench history phase-0 phase-1 --corpus synthetic-2000\n"
-        "lctx-bench history --releases lean-ctx",
-        _history,
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "revisions",
         nargs="*",
@@ -70,7 +68,7 @@ def _regex(text: str) -> str:
         raise argparse.ArgumentTypeError(f"'{text}' is not a regular expression: {error}") from None
 
 
-def _history(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> int:
     from lctx_harness.history import driver, releases, selection
     from lctx_harness.history.project import Project
 

@@ -1,20 +1,18 @@
+"""Add the asv suite to another server's repository, overwriting nothing."""
+
 import argparse
 from pathlib import Path
 
-from lctx_harness.cli import options
 from lctx_harness.terminal import printable
 
+EXAMPLE = (
+    "lctx-bench init --build 'cargo build --release'\n"
+    "lctx-bench init --build 'cd rust && cargo build --release' \\\n"
+    "    --subject lean-ctx --program rust/target/release/lean-ctx"
+)
 
-def register(commands: options.Commands) -> None:
-    parser = options.add_command(
-        commands,
-        "init",
-        "add the asv suite to another server's repository, overwriting nothing",
-        "lctx-bench init --build 'cargo build --release'\n"
-        "lctx-bench init --build 'cd rust && cargo build --release' \\\n"
-        "    --subject lean-ctx --program rust/target/release/lean-ctx",
-        _init,
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--build",
         metavar="COMMAND",
@@ -38,7 +36,7 @@ def register(commands: options.Commands) -> None:
     )
 
 
-def _init(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> int:
     from lctx_harness.history.scaffold import init
 
     said = init(Path.cwd(), args.build, args.subject, args.program, args.tasks, args.workflow)

@@ -1,22 +1,18 @@
+"""Name the built-in subjects, corpora and tasks."""
+
 import argparse
 
 from lctx_harness.cli import options
 
 _KINDS = ("subjects", "corpora", "tasks")
+EXAMPLE = "lctx-bench list corpora"
 
 
-def register(commands: options.Commands) -> None:
-    parser = options.add_command(
-        commands,
-        "list",
-        "name the built-in subjects, corpora and tasks",
-        "lctx-bench list corpora",
-        _list,
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("kind", nargs="?", choices=_KINDS, help="default: all three")
 
 
-def _list(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> int:
     from lctx_harness.agent.tasks import files
     from lctx_harness.corpora.catalogue import entries
     from lctx_harness.report.markdown import table

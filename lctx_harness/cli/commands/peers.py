@@ -1,18 +1,14 @@
+"""Race the engine against ripgrep, csearch and lean-ctx, and judge its speed targets."""
+
 import argparse
 
 from lctx_harness.cli import options
 
 CORPORA = ("synthetic-2000", "synthetic-60000", "django", "ruff", "react")
+EXAMPLE = "lctx-bench peers --linux --json peers.json\nlctx-bench peers --corpus ./my-project"
 
 
-def register(commands: options.Commands) -> None:
-    parser = options.add_command(
-        commands,
-        "peers",
-        "race the engine against ripgrep, csearch and lean-ctx, and judge its speed targets",
-        "lctx-bench peers --linux --json peers.json\nlctx-bench peers --corpus ./my-project",
-        _peers,
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--corpus",
         action="append",
@@ -44,7 +40,7 @@ def register(commands: options.Commands) -> None:
     options.add_json(parser)
 
 
-def _peers(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> int:
     settings = options.settings_of(args)
 
     from lctx_harness.peers.measuring import measure_peers

@@ -1,18 +1,15 @@
+"""Show saved records as tables and charts."""
+
 import argparse
 from pathlib import Path
 
 from lctx_harness.cli import options
 from lctx_harness.errors import UsageError
 
+EXAMPLE = "lctx-bench report run.json eval.json --html report.html"
 
-def register(commands: options.Commands) -> None:
-    parser = options.add_command(
-        commands,
-        "report",
-        "show saved records as tables and charts",
-        "lctx-bench report run.json eval.json --html report.html",
-        _report,
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("records", nargs="+", type=Path, metavar="RECORD", help="made by --json")
     parser.add_argument(
         "--html", type=options.output_file, metavar="FILE", help="also write a self-contained page"
@@ -23,7 +20,7 @@ def register(commands: options.Commands) -> None:
     parser.add_argument("--task", metavar="ID", help="of an eval record: this task, call by call")
 
 
-def _report(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> int:
     from lctx_harness.records import Record
     from lctx_harness.report import by_kind, page
     from lctx_harness.storage import write_atomically

@@ -1,22 +1,19 @@
+"""Measure search latency and reply tokens, on the walk and the index."""
+
 import argparse
 
 from lctx_harness.cli import options
 
+EXAMPLE = "lctx-bench run --subject engine --subject lean-ctx --corpus django --json run.json"
 
-def register(commands: options.Commands) -> None:
-    parser = options.add_command(
-        commands,
-        "run",
-        "measure search latency and reply tokens, on the walk and the index",
-        "lctx-bench run --subject engine --subject lean-ctx --corpus django --json run.json",
-        _run,
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_subjects(parser)
     options.add_workload(parser)
     options.add_json(parser)
 
 
-def _run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> int:
     from lctx_harness.subjects.subject import load_subjects
 
     subjects = load_subjects(args.subject or ["engine"])

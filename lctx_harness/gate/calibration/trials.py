@@ -16,12 +16,7 @@ from lctx_harness.measure.oracle import expected_hits
 from lctx_harness.measure.workload import Settings, Workload
 from lctx_harness.records import Record
 from lctx_harness.records.provenance import provenance
-from lctx_harness.records.rows import (
-    GateRow,
-    RatioRow,
-    Scenario,
-    TrialRow,
-)
+from lctx_harness.records.rows import GateRow, RatioRow, Scenario, TrialRow
 from lctx_harness.subjects.subject import Subject
 from lctx_harness.terminal import Progress, note
 from lctx_harness.verdict.gate import verdict
