@@ -21,6 +21,12 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_UNKNOWN = "unknown key"
+_PROBLEMS = {
+    "missing": "it is missing. Add it.",
+    "string_pattern_mismatch": "it is empty. Fill it in.",
+    "model_type": "it must be a table of keys and values.",
+}
 
 
 class Table(BaseModel):
@@ -95,18 +101,29 @@ def load_toml(path: Path, model: type[T], kind: str, newest_format: int = 1) -> 
     try:
         return model.model_validate(document)
     except ValidationError as invalid:
-        # A misspelt key is also a missing one, and the misspelling is the useful report.
-        fault = min(invalid.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        keys = [part for part in fault["loc"] if isinstance(part, str)]
+        place, problem = first_fault(invalid, model)
+        keys = [part for part in place if isinstance(part, str)]
         name = ".".join(keys)
-        if fault["type"] == "extra_forbidden":
-            problem = f"unknown key '{name}'. {suggest(keys[-1], _keys_of(model, keys[:-1]))}"
-        elif fault["type"] == "missing":
+        if problem.startswith(_UNKNOWN):
+            problem = problem.replace(_UNKNOWN, f"{_UNKNOWN} '{name}'")
+        elif problem == _PROBLEMS["missing"]:
             problem = f"the key '{name}' is missing. Add it."
-        else:
-            problem = (f"'{name}': " if name else "") + fault["msg"].removeprefix("Value error, ")
-            problem = problem.rstrip(".") + ("" if problem.endswith("?") else ".")
+        elif name:
+            problem = f"'{name}': {problem}"
         raise UsageError(f"{path}, line {_line_of(text, keys)}: {problem}") from None
+
+
+def first_fault(invalid: ValidationError, model: type[BaseModel]) -> tuple[list[str | int], str]:
+    """The keys and list positions that lead to a fault, and the fault with its fix."""
+    # A misspelt key is also a missing one, and the misspelling is the useful report.
+    fault = min(invalid.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    # Parts such as "list[str]" name the branch of a union, not a key.
+    place = [part for part in fault["loc"] if not re.search(r"\[|constrained-", str(part))]
+    if fault["type"] == "extra_forbidden":
+        *tables, key = map(str, fault["loc"])
+        return place, f"{_UNKNOWN}. {suggest(key, _keys_of(model, tables))}"
+    problem = _PROBLEMS.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+    return place, problem if problem.endswith((".", "?")) else f"{problem}."
 
 
 def _toml_hint(text: str, error: Exception) -> str:

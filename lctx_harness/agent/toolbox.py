@@ -1,12 +1,11 @@
 """One task's use of a server: every call is counted, kept, and read for the lines that it shows."""
 
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
-from lctx_harness.agent.solvers.view import Line, Shown, View
-from lctx_harness.measure.tokens import count_tokens
+from lctx_harness.agent.shown import Files, Shown, shown_by
+from lctx_harness.measure.tokens import count_tokens, schema_tokens
+from lctx_harness.records.rows import CallMade
 from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.session import Session
 from lctx_harness.subjects.subject import Tool
@@ -21,27 +20,16 @@ class OutOfBudget(Exception):
     """The task has used up its calls or its tokens."""
 
 
-@dataclass(frozen=True)
-class Turn:
-    role: str
-    tool: str
-    arguments: str
-    reply: str
-    error: bool
-    call_tokens: int
-    reply_tokens: int
-    ms: float
-    files: list[str]
-
-
 class Toolbox:
-    """`fixed_tokens` is what the server's schemas and instructions put in every turn's context."""
+    """The server's schemas and instructions are in every turn's context."""
 
-    def __init__(self, session: Session, fixed_tokens: int) -> None:
+    def __init__(self, session: Session) -> None:
         self.session, self._subject = session, session.subject
-        self.view = View()
-        self.turns: list[Turn] = []
-        self.tokens = self.billed_tokens = fixed_tokens
+        self.files: Files = {}
+        self.calls: list[CallMade] = []
+        self.tokens = self.billed_tokens = schema_tokens(session.tools) + count_tokens(
+            session.instructions
+        )
 
     def can(self, ability: str) -> bool:
         if ability in ROLES:
@@ -87,7 +75,7 @@ class Toolbox:
         return self._take(role, tool, self.session.use(tool, **values), values.get("path", ""))
 
     def _check_budget(self) -> None:
-        if len(self.turns) >= MAX_CALLS:
+        if len(self.calls) >= MAX_CALLS:
             raise OutOfBudget(f"{MAX_CALLS} calls")
         if self.tokens > MAX_TOKENS:
             raise OutOfBudget(f"{MAX_TOKENS:,} tokens")
@@ -99,48 +87,21 @@ class Toolbox:
         self.billed_tokens += self.tokens
         # A reply that overflows the budget is paid for, but the agent has no room to read it.
         fits = self.tokens <= MAX_TOKENS
-        search = self._subject.search
-        partial = filter(None, [search.cut or r"^\[cut", search.not_fresh])
-        cut = [re.compile(pattern, re.MULTILINE) for pattern in partial]
-        lines = tuple(_with_notes(reply, tool, path, cut)) if fits and not reply.error else ()
-        self.turns.append(
-            Turn(
-                role,
-                tool.tool,
-                reply.arguments,
-                reply.excerpt(_KEPT_CHARACTERS),
-                reply.error,
-                call_tokens,
-                reply_tokens,
-                round(reply.elapsed_ms, 3),
-                list(dict.fromkeys(line.path for line in lines)),
+        shown = shown_by(reply, self._subject, tool, path) if fits else Shown()
+        self.calls.append(
+            CallMade(
+                role=role,
+                tool=tool.tool,
+                arguments=reply.arguments,
+                reply=reply.excerpt(_KEPT_CHARACTERS),
+                error=reply.error,
+                call_tokens=call_tokens,
+                reply_tokens=reply_tokens,
+                ms=round(reply.elapsed_ms, 3),
+                files=list(dict.fromkeys(line.path for line in shown.lines)),
             )
         )
         if not fits:
             raise OutOfBudget(f"{MAX_TOKENS:,} tokens")
-        shown = Shown(lines, any(notice.search(reply.text) for notice in cut))
-        self.view.add(shown)
+        shown.add_to(self.files)
         return shown
-
-
-def _with_notes(reply: Reply, tool: Tool, path: str, cut: list[re.Pattern[str]]) -> Iterator[Line]:
-    """Each numbered line, with the last row above it in its file that is neither hit nor path.
-
-    Where the subject has a `label`, the note is taken out of the hit's own text instead.
-    """
-    rows = iter(() if tool.json_hits else reply.text.split("\n"))
-    note, previous = "", ""
-    for file, number, text in reply.lines(tool, path):
-        if file != previous:
-            note, previous = "", file
-        for row in rows:
-            if (at := row.rfind(text)) >= 0 and str(number - 1 + tool.first_line) in row[:at]:
-                break
-            is_label = len(row) <= 200 and not any(notice.search(row) for notice in cut)
-            note = row if is_label and not row.endswith(file) else ""
-        if tool.label:
-            label = re.search(tool.label, text)
-            note, text = (
-                (label[label.lastindex or 0], text[: label.start()]) if label else ("", text)
-            )
-        yield Line(file, number, text.removesuffix("\r"), note)

@@ -1,9 +1,10 @@
 """One path of a subject, kept up for a whole run and started again after a crash."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
-from lctx_harness.errors import SubjectFailure
+from lctx_harness.errors import SubjectFailure, Unavailable
 from lctx_harness.subjects.session import Session
 from lctx_harness.subjects.subject import Subject
 
@@ -12,12 +13,18 @@ class Resident:
     """A server that will not start is not tried again: each later row fails at once."""
 
     def __init__(
-        self, subject: Subject, root: Path, timeout: float, walk: bool, parity: bool = False
+        self,
+        subject: Subject,
+        root: Path,
+        timeout: float,
+        walk: bool,
+        parity: bool = False,
+        on_start: Callable[[Session], None] = lambda _: None,
     ) -> None:
         self.subject, self.walk, self.timeout = subject, walk, timeout
-        self._root, self._parity = root, parity
+        self._root, self._parity, self._on_start = root, parity, on_start
         self._session: Session | None = None
-        self._failure: SubjectFailure | None = None
+        self._failure: SubjectFailure | Unavailable | None = None
 
     def session(self) -> Session:
         if self._failure:
@@ -31,7 +38,8 @@ class Resident:
                     parity=self._parity,
                     timeout=self.timeout,
                 )
-            except SubjectFailure as failure:
+                self._on_start(self._session)
+            except (SubjectFailure, Unavailable) as failure:
                 self._failure = failure
                 raise
         return self._session

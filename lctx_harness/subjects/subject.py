@@ -73,6 +73,15 @@ def _check_hits(pattern: str) -> str:
     return pattern
 
 
+def _with_groups(count: int) -> AfterValidator:
+    def check(pattern: str) -> str:
+        if re.compile(pattern).groups != count:
+            raise ValueError(f"it needs exactly {count} group(s). Write any other as (?:...)")
+        return pattern
+
+    return AfterValidator(check)
+
+
 def _check_home_files(files: dict[str, str]) -> dict[str, str]:
     for name in files:
         if Path(name).is_absolute() or ".." in Path(name).parts:
@@ -128,6 +137,16 @@ class SearchTool(Tool):
         if self.hits and not self.heading and "path" not in re.compile(self.hits).groupindex:
             raise ValueError("hits has no group named path. Add (?P<path>.+?), or a heading")
         return self
+
+
+class Conventions(Table):
+    """What the rows between the numbered lines say, in the replies of any tool."""
+
+    cut: Regex = r"^\[cut"
+    label: Annotated[Regex, _with_groups(1)] = (
+        r"\W*(?:\w+\s+){0,2}(?:[\w$<>]+(?:\.|::))*([A-Za-z_$][\w$]*)\W*"
+    )
+    span: Annotated[Regex, _with_groups(2)] = r"(\d+)\s*[-–]\s*L?(\d+)"
 
 
 class Variant(Table):
@@ -193,6 +212,7 @@ class Subject(Table):
     ready: Ready | None = None
     walk: Variant | None = None
     parity: Variant | None = None
+    replies: Conventions = Conventions()
     search: SearchTool
     read: Tool | None = None
     read_symbol: Tool | None = None

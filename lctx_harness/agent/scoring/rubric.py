@@ -6,9 +6,8 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from lctx_harness.agent.solvers import source
-from lctx_harness.agent.solvers.question import Question
-from lctx_harness.agent.solvers.view import View
+from lctx_harness.agent.scoring.definitions import defines, last_line
+from lctx_harness.agent.shown import Files
 from lctx_harness.agent.tasks.files import Evidence, Task
 from lctx_harness.corpora.corpus import Corpus
 from lctx_harness.errors import UsageError
@@ -17,6 +16,9 @@ PASSAGE = 8
 # A server may clip a long line; a piece this long still counts as the line.
 _SHORTEST_CLIP = 80
 _CLIP_MARKS = re.compile(r"…|\.\.\.|\[[^\]]*(?:cut|clip|trunc)[^\]]*\]")
+_NO_TOPIC = set(
+    re.findall(r"\w+", "and are can does for from how its that the this what when wher whic with")
+)
 
 
 class BadEvidence(UsageError):
@@ -41,7 +43,7 @@ class Rubric:
 
     def __init__(self, task: Task, corpus: Corpus) -> None:
         self._task, self._corpus = task, corpus
-        self._question = Question.parse(task.question)
+        self._topic = _starts(task.question) - _NO_TOPIC
         self._lines = cache(self._load)
         self._relevant = [self._existing(path, "relevant") for path in task.relevant]
         self._needs = [
@@ -49,9 +51,9 @@ class Rubric:
             for number, evidence in enumerate(task.evidence, 1)
         ]
 
-    def missing(self, view: View, first_files: int | None = None) -> list[str]:
+    def missing(self, shown: Files, first_files: int | None = None) -> list[str]:
         """The evidence that was not shown, at all or within the first few files."""
-        files = dict(list(view.files.items())[:first_files])
+        files = dict(list(shown.items())[:first_files])
         absent = [
             str(self._unseen(places[0], files))
             for places in self._needs
@@ -76,23 +78,23 @@ class Rubric:
         gained = sum(gain for gain, path in zip(gains, ranking, strict=False) if path in relevant)
         return round(gained / sum(gains[: len(relevant)]), 4) if relevant else None
 
-    def _unseen(self, place: _Place, files: dict[str, dict[int, str]]) -> _Place | None:
+    def _unseen(self, place: _Place, files: Files) -> _Place | None:
         shown = self._truly_shown(place.path, files)
         unseen = tuple(number for number in place.numbers if number not in shown)
         return _Place(place.path, unseen) if unseen or not shown else None
 
-    def _has_passage(self, path: str, files: dict[str, dict[int, str]]) -> bool:
+    def _has_passage(self, path: str, files: Files) -> bool:
         lines, shown = self._lines(path), self._truly_shown(path, files)
         size = min(PASSAGE, len(lines))
         windows = (range(first, first + size) for first in shown)
         return any(
-            source.defined_name(lines[number]) or self._question.terms_in(lines[number])
+            defines(lines[number]) or self._topic & _starts(lines[number])
             for window in windows
             if shown.issuperset(window)
             for number in window
         )
 
-    def _truly_shown(self, path: str, files: dict[str, dict[int, str]]) -> set[int]:
+    def _truly_shown(self, path: str, files: Files) -> set[int]:
         """A line's number alone, or with another text, has shown nothing."""
         lines = self._lines(path)
         given = files.get(path, {}).items()
@@ -128,7 +130,7 @@ class Rubric:
             if not numbers:
                 raise self._bad(field, f"{where} does not hold '{evidence.text}'. Mend the text.")
         elif evidence.symbol:
-            numbers = [n for n in numbers if source.defined_name(lines[n]) == evidence.symbol]
+            numbers = [n for n in numbers if defines(lines[n], evidence.symbol)]
             if len(numbers) != 1:
                 raise self._bad(
                     field,
@@ -136,7 +138,7 @@ class Rubric:
                     "Check the name, or give lines.",
                 )
         if evidence.body:
-            end = source.body_end(path, {**lines, len(lines) + 1: "end"}, numbers[0])
+            end = last_line(path, lines, numbers[0])
             if end is None:
                 raise self._bad(field, f"'{evidence.symbol}' has no clear end. Give lines instead.")
             numbers = list(range(numbers[0], end + 1))
@@ -147,6 +149,13 @@ class Rubric:
 
     def _bad(self, field: str, problem: str) -> BadEvidence:
         return BadEvidence(f"task '{self._task.id}', {field}: {problem}")
+
+
+def _starts(text: str) -> set[str]:
+    """The first four letters of each word, in prose or in an identifier."""
+    return {
+        word[:4].lower() for word in re.findall(r"[A-Z]{3,}(?![a-z])|[^\W\d_][^\W\d_A-Z]{2,}", text)
+    }
 
 
 def _shows(given: str, real: str) -> bool:

@@ -2,24 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
+from lctx_harness.agent.shown import Shown
 from lctx_harness.agent.solvers import leads, source
 from lctx_harness.agent.solvers.question import Name, Question
-from lctx_harness.agent.solvers.view import Definition, Shown, View
+from lctx_harness.agent.solvers.view import Definition, View
+from lctx_harness.agent.toolbox import Toolbox
 
 _KEYWORDS = "def|fn|function|class"
-
-
-class Tools(Protocol):
-    """A server's tools by their role. `can` also answers for the search's "path" and "include"."""
-
-    def can(self, ability: str) -> bool: ...
-    def search(self, pattern: str, limit: int, path: str = "", include: str = "") -> Shown: ...
-    def read(self, path: str, start: int, end: int) -> Shown: ...
-    def read_symbol(self, path: str, symbol: str) -> Shown: ...
-    def compose(self, task: str) -> Shown: ...
-    def refs(self, symbol: str) -> Shown: ...
 
 
 @dataclass(frozen=True)
@@ -52,7 +42,7 @@ def escape(symbol: str) -> str:
 
 
 class Reader:
-    def __init__(self, question: Question, tools: Tools, policy: Habits) -> None:
+    def __init__(self, question: Question, tools: Toolbox, policy: Habits) -> None:
         self.question, self.tools, self.policy = question, tools, policy
         self.view = View()
         self.suggested: list[str] = []

@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from itertools import takewhile
 
+from lctx_harness.agent.shown import Line
 from lctx_harness.agent.solvers import leads, source
 from lctx_harness.agent.solvers.question import Kind, Question
 from lctx_harness.agent.solvers.reader import Reader, definition_pattern, escape
-from lctx_harness.agent.solvers.view import Line, View
+from lctx_harness.agent.solvers.view import View
 
 _ENDS = re.compile(
     r"(?:.*\bfrom\b)?(?P<start>.+?)\b(?:(?:in)?to|reach(?:es)?|ends? up)\b(?P<end>.+)", re.I | re.S

@@ -7,13 +7,15 @@ So a richer reply saves it calls, and a squeezed one sends it back for more.
 import re
 from pathlib import PurePosixPath
 
+from lctx_harness.agent.shown import Line
 from lctx_harness.agent.solvers import leads, routes, source
 from lctx_harness.agent.solvers.question import Kind, Question
-from lctx_harness.agent.solvers.reader import Habits, Reader, Tools, definition_pattern
-from lctx_harness.agent.solvers.view import Definition, Line
+from lctx_harness.agent.solvers.reader import Habits, Reader, definition_pattern
+from lctx_harness.agent.solvers.view import Definition
+from lctx_harness.agent.toolbox import Toolbox
 
 
-def answer(text: str, tools: Tools, policy: Habits) -> None:
+def answer(text: str, tools: Toolbox, policy: Habits) -> None:
     question = Question.parse(text)
     reader = Reader(question, tools, policy)
     subject = _subject_of(question)

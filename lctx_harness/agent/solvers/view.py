@@ -1,31 +1,10 @@
-"""What replies have shown so far. The agent decides from this, and the rubric judges it."""
+"""What replies have shown so far, and what the scripted agent makes of it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from lctx_harness.agent.shown import Files, Line, Shown
 from lctx_harness.agent.solvers import source
-
-_SPAN = re.compile(r"(\d+)\s*[-–]\s*L?(\d+)")
-_LABEL = re.compile(r"\W*(?:\w+\s+){0,2}(?:[\w$<>]+(?:\.|::))*([A-Za-z_$][\w$]*)\W*")
-
-
-@dataclass(frozen=True)
-class Line:
-    """A numbered line of a reply, and the note (not a hit, not a path) that stood above it."""
-
-    path: str
-    number: int
-    text: str
-    note: str = ""
-
-
-@dataclass(frozen=True)
-class Shown:
-    """One reply: its lines in order, and whether it said that it was cut."""
-
-    lines: tuple[Line, ...] = ()
-    cut: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,37 +16,25 @@ class Definition:
 
 @dataclass
 class View:
-    files: dict[str, dict[int, str]] = field(default_factory=dict)
-    """Each file's lines by number. Files are in the order in which they were first shown."""
+    files: Files = field(default_factory=dict)
     _functions: dict[tuple[str, int], str] = field(default_factory=dict)
     _ends: dict[tuple[str, int], int] = field(default_factory=dict)
 
     def add(self, shown: Shown, *, outlined: bool = False) -> None:
         """Take in a reply. In an `outlined` one, a definition's line heads the lines inside it."""
         heading: Line | None = None
+        shown.add_to(self.files)
         for line in shown.lines:
-            lines = self.files.setdefault(line.path, {})
-            # A hit may have lost its indentation or its end; the fuller copy stands.
-            if len(line.text) >= len(lines.get(line.number, "")):
-                lines[line.number] = line.text
             if source.defined_function(line.text):
                 heading = line
             elif outlined and heading and _may_hold(heading, line):
                 self._functions[line.path, line.number] = (
                     source.defined_function(heading.text) or ""
                 )
-            self._take_note(line)
-
-    def _take_note(self, line: Line) -> None:
-        span = _SPAN.search(line.note)
-        if span and not int(span[1]) <= line.number <= int(span[2]):
-            return
-        label = _LABEL.fullmatch(_SPAN.sub("", line.note))
-        name = source.defined_name(line.note) or (label[1] if label else None)
-        if name:
-            self._functions[line.path, line.number] = name
-            if span and source.defined_name(line.text) == name:
-                self._ends[line.path, line.number] = int(span[2])
+            if name := source.defined_name(line.note) or line.label:
+                self._functions[line.path, line.number] = name
+                if line.last and source.defined_name(line.text) == name:
+                    self._ends[line.path, line.number] = line.last
 
     def lines(self) -> Iterator[Line]:
         for path, lines in self.files.items():

@@ -11,8 +11,8 @@ from pydantic import AliasChoices, Field, ValidationError, field_validator, mode
 from lctx_harness.corpora import catalogue
 from lctx_harness.corpora.archives import Archive
 from lctx_harness.corpora.corpus import Corpus
-from lctx_harness.errors import UsageError, suggest
-from lctx_harness.user_files import MEGABYTE, Table, check_format, load_toml, read_json
+from lctx_harness.errors import Unavailable, UsageError, suggest
+from lctx_harness.user_files import MEGABYTE, Table, check_format, first_fault, load_toml, read_json
 
 FORMAT = 1
 DEFAULT = "default"
@@ -104,7 +104,13 @@ class TaskSet:
             return catalogue.open_archive(corpus, self.archives[corpus])
         if folder := self.folder_of(corpus):
             return Corpus.of_folder(corpus, folder)
-        return catalogue.open_corpus(corpus)
+        try:
+            return catalogue.open_corpus(corpus)
+        except Unavailable:
+            raise
+        except UsageError as error:
+            task = next(task for task in self.tasks if task.corpus == corpus)
+            raise UsageError(f"{self.name}, task '{task.id}', corpus: {error}") from None
 
     def folder_of(self, corpus: str) -> Path | None:
         folder = (self.folder / corpus).resolve()
@@ -163,19 +169,6 @@ def _task(path: Path, number: int, table: Any) -> Task:
 
 
 def _explain(invalid: ValidationError, model: type[Table]) -> str:
-    # A misspelt key is also a missing one, and the misspelling is the useful report.
-    fault = min(invalid.errors(), key=lambda each: each["type"] != "extra_forbidden")
-    # Parts such as "list[str]" name the branch of a union, not a key.
-    parts = [
-        part for part in fault["loc"] if not any(x in str(part) for x in ("[", "constrained-"))
-    ]
-    field = " ".join(str(part + 1 if isinstance(part, int) else part) for part in parts)
-    if fault["type"] == "extra_forbidden":
-        owner = model if len(parts) == 1 else Evidence if model is Task else Archive
-        return f"{field}: unknown key. {suggest(str(parts[-1]), owner.model_fields)}"
-    problem = {
-        "missing": "it is missing. Add it",
-        "string_pattern_mismatch": "it is empty. Fill it in",
-        "model_type": "it must be a table of keys and values",
-    }.get(fault["type"], fault["msg"].removeprefix("Value error, "))
-    return f"{field or 'as a whole'}: {problem}."
+    place, problem = first_fault(invalid, model)
+    field = " ".join(str(part + 1 if isinstance(part, int) else part) for part in place)
+    return f"{field or 'as a whole'}: {problem}"

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from lctx_harness.agent.scoring.definitions import defines, last_line
 from lctx_harness.agent.scoring.rubric import Rubric
+from lctx_harness.agent.shown import Line, Shown
 from lctx_harness.agent.solvers import source
-from lctx_harness.agent.solvers.view import Line, Shown, View
 from lctx_harness.agent.tasks.files import Task, load_tasks
 from lctx_harness.corpora.corpus import Corpus
 from lctx_harness.errors import Unavailable
@@ -19,8 +20,8 @@ def judge(tmp_path, text, **rubric):
 
 
 def view_of(*lines):
-    view = View()
-    view.add(Shown(tuple(Line(*line) for line in lines)))
+    view = {}
+    Shown(tuple(Line(*line) for line in lines)).add_to(view)
     return view
 
 
@@ -46,7 +47,7 @@ def test_a_short_file_counts_whole_and_only_among_the_first_files_when_asked(tmp
     view = view_of(*others, ("a.py", 1, "def f():"), ("a.py", 2, "pass"))
     assert rubric.missing(view) == []
     assert rubric.missing(view, first_files=3) == ["a.py"]
-    assert rubric.ndcg(list(view.files)) == pytest.approx(1 / math.log2(5), abs=1e-4)
+    assert rubric.ndcg(list(view)) == pytest.approx(1 / math.log2(5), abs=1e-4)
     assert rubric.ndcg([*"0123456789", "a.py"]) == 0
 
 
@@ -71,6 +72,7 @@ def test_python_bodies_end_where_the_parser_says():
             if isinstance(node, ast.FunctionDef | ast.ClassDef):
                 assert source.defined_name(lines[node.lineno]) == node.name
                 assert source.body_end("a.py", lines, node.lineno) == node.end_lineno, node.name
+                assert defines(lines[node.lineno], node.name)
                 checked += 1
     assert checked > 200
 
@@ -91,6 +93,13 @@ def test_python_bodies_end_where_the_parser_says():
 )
 def test_definitions(text, name):
     assert source.defined_name(text) == name
+    assert defines(text) == bool(name) == defines(text, name or "compute")
+
+
+def test_a_body_ends_at_its_own_brace_or_indentation():
+    braced = dict(enumerate(["fn a() {", '  say("}"); // }', "}", "fn b() {}"], 1))
+    indented = dict(enumerate(["def a():", '    """', "x", '"""', "b = 1"], 1))
+    assert (last_line("a.rs", braced, 1), last_line("a.py", indented, 1)) == (3, 4)
 
 
 @pytest.mark.parametrize("name", ["default", "method"])
@@ -102,4 +111,4 @@ def test_built_in_evidence_is_in_its_corpus_and_needs_something(name):
                 corpus = tasks.open(task.corpus)
             except Unavailable as error:
                 pytest.skip(str(error))
-            assert Rubric(task, corpus).missing(View())
+            assert Rubric(task, corpus).missing({})

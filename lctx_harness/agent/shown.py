@@ -1,0 +1,72 @@
+"""The lines that a reply shows: all that a solver acts on, and all that a rubric judges."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lctx_harness.subjects.replies import Reply
+from lctx_harness.subjects.subject import Subject, Tool
+
+Files = dict[str, dict[int, str]]
+"""Each file's lines by number. Files are in the order in which they were first shown."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """A numbered line, with the server's note on what encloses it, and that note's parts."""
+
+    path: str
+    number: int
+    text: str
+    note: str = ""
+    label: str = ""
+    last: int | None = None
+
+
+@dataclass(frozen=True)
+class Shown:
+    """One reply: its lines in order, and whether it said that it was cut."""
+
+    lines: tuple[Line, ...] = ()
+    cut: bool = False
+
+    def add_to(self, files: Files) -> None:
+        for line in self.lines:
+            lines = files.setdefault(line.path, {})
+            # A hit may have lost its indentation or its end; the fuller copy stands.
+            if len(line.text) >= len(lines.get(line.number, "")):
+                lines[line.number] = line.text
+
+
+def shown_by(reply: Reply, subject: Subject, tool: Tool, path: str) -> Shown:
+    signs = filter(None, [subject.search.cut or subject.replies.cut, subject.search.not_fresh])
+    cut = [re.compile(sign, re.MULTILINE) for sign in signs]
+    lines = () if reply.error else tuple(_with_notes(reply, subject, tool, path, cut))
+    return Shown(lines, any(notice.search(reply.text) for notice in cut))
+
+
+def _with_notes(
+    reply: Reply, subject: Subject, tool: Tool, path: str, cut: list[re.Pattern[str]]
+) -> Iterator[Line]:
+    """A line's note is the last row above it in its file that is neither hit nor path.
+
+    Where the tool has a `label`, the note is taken out of the hit's own text instead.
+    """
+    rows = iter(() if tool.json_hits else reply.text.split("\n"))
+    note, previous = "", ""
+    for file, number, text in reply.lines(tool, path):
+        if file != previous:
+            note, previous = "", file
+        for row in rows:
+            if (at := row.rfind(text)) >= 0 and str(number - 1 + tool.first_line) in row[:at]:
+                break
+            is_label = len(row) <= 200 and not any(notice.search(row) for notice in cut)
+            note = row if is_label and not row.endswith(file) else ""
+        if tool.label:
+            own = re.search(tool.label, text)
+            note, text = (own[own.lastindex or 0], text[: own.start()]) if own else ("", text)
+        span = re.search(subject.replies.span, note)
+        held = note if not span or int(span[1]) <= number <= int(span[2]) else ""
+        label = re.fullmatch(subject.replies.label, re.sub(subject.replies.span, "", held))
+        name, last = label[1] if label else "", int(span[2]) if span else None
+        yield Line(file, number, text.removesuffix("\r"), held, name, last)
