@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lctx_harness.errors import UsageError, suggest
 from lctx_harness.history import build
-from lctx_harness.history.project import Project
+from lctx_harness.history.asv.project import Project
 from lctx_harness.repo import git
 from lctx_harness.subjects.install import installed
 from lctx_harness.subjects.subject import Subject, built_in_names, load_subject, placeholders

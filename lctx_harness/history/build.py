@@ -12,8 +12,8 @@ from asv.environment import get_environments
 from asv.repo import get_repo
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history import guard
-from lctx_harness.history.project import Project
+from lctx_harness.history.asv import guard
+from lctx_harness.history.asv.project import Project
 from lctx_harness.repo import git
 from lctx_harness.subjects.subject import Subject
 from lctx_harness.terminal import note

@@ -18,8 +18,9 @@ from asv.results import iter_results
 from filelock import FileLock, Timeout
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history import machine, measuring, merge, suite
-from lctx_harness.history.project import CONFIG, Project
+from lctx_harness.history import suite
+from lctx_harness.history.asv import machine, measuring, merge
+from lctx_harness.history.asv.project import CONFIG, Project
 from lctx_harness.repo import git, phases
 from lctx_harness.terminal import note, printable
 

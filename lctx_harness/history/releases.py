@@ -10,7 +10,7 @@ from packaging.version import InvalidVersion, Version
 from lctx_harness.corpora.archives import published
 from lctx_harness.errors import UsageError, suggest
 from lctx_harness.history import scaffold
-from lctx_harness.history.project import CONFIG, Project
+from lctx_harness.history.asv.project import CONFIG, Project
 from lctx_harness.history.target import RELEASE_FILE
 from lctx_harness.programs import output_of
 from lctx_harness.repo import git

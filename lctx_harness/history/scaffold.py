@@ -8,7 +8,8 @@ from string import Template
 from typing import Any
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history.project import CONFIG, PLUGIN, SECOND_CONFIG, Project
+from lctx_harness.history.asv.hooks import PLUGIN
+from lctx_harness.history.asv.project import CONFIG, SECOND_CONFIG, Project
 from lctx_harness.history.target import KEY, Target
 from lctx_harness.repo import git
 from lctx_harness.storage import write_atomically

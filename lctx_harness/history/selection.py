@@ -3,8 +3,8 @@
 import re
 
 from lctx_harness.errors import UsageError, suggest
-from lctx_harness.history.plugin import DEFAULT_BENCHMARKS
-from lctx_harness.history.project import Project
+from lctx_harness.history.asv.hooks import DEFAULT_BENCHMARKS
+from lctx_harness.history.asv.project import Project
 from lctx_harness.repo import git, phases
 from lctx_harness.terminal import note
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from lctx_harness.history import guard
+from lctx_harness.history.asv import guard
 from lctx_harness.history.target import BUILD_VARIABLE, VARIABLE, Target
 from lctx_harness.measure.workload import METHOD_VERSION, Settings, default_iters
 from lctx_harness.subjects.subject import Subject

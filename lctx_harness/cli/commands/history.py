@@ -70,7 +70,7 @@ def _regex(text: str) -> str:
 
 def run(args: argparse.Namespace) -> int:
     from lctx_harness.history import driver, releases, selection
-    from lctx_harness.history.project import Project
+    from lctx_harness.history.asv.project import Project
 
     measures = not (args.merge or args.reference or args.save_reference)
     if not measures and (args.revisions or args.full or args.corpus or args.bench):

@@ -1,4 +1,4 @@
-// The overview page, and the helpers that history/site.py wires into asv's graph page.
+// The overview page, and the helpers that history/asv/publishing.py wires into asv's graph page.
 'use strict';
 
 $.lctx = {

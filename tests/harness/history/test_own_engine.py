@@ -2,10 +2,11 @@
 
 import pytest
 
-from lctx_harness.history import guard
+from lctx_harness.history.asv import guard
 
 PROBE = """
-from lctx_harness.history import classes, in_process
+from lctx_harness.history import classes
+from lctx_harness.history import in_process
 
 
 def track_engine():

@@ -3,8 +3,9 @@ import subprocess
 import pytest
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history import machine, selection
-from lctx_harness.history.project import Project
+from lctx_harness.history import selection
+from lctx_harness.history.asv import machine
+from lctx_harness.history.asv.project import Project
 from lctx_harness.repo import phases
 
 

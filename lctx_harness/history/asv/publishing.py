@@ -7,15 +7,13 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-import jinja2
 from asv import util
 from asv.graph import make_summary_graph
-from asv.plugins.git import Git
 from asv.publishing import OutputPublisher
 
-from lctx_harness.history import epic
-
-WEB = Path(__file__).parents[1] / "data" / "web"
+from lctx_harness.history.asv import patches
+from lctx_harness.history.site import epic, pages
+from lctx_harness.history.site.pages import WEB
 
 _CDN_TAG = re.compile(r'<(?:script src|link rel="stylesheet" href)="https://[^"]*/([^"/]+)"[^>]*>')
 
@@ -48,14 +46,9 @@ _EDITS = [
 ]  # fmt: skip
 
 
-def space_commits_evenly() -> None:
+def number_evenly(count_all: Any, repo: Any, commits: set[str]) -> dict[str, int]:
     """Number only measured and tagged commits. asv counts all, which crushes close phases."""
-    count_all = Git.get_revisions
-
-    def count_these(repo: Any, commits: set[str]) -> dict[str, int]:
-        return {commit: rank for rank, commit in enumerate(count_all(repo, commits))}
-
-    Git.get_revisions = count_these
+    return {commit: rank for rank, commit in enumerate(count_all(repo, commits))}
 
 
 class Overview(OutputPublisher):  # type: ignore[misc]
@@ -74,24 +67,11 @@ class Overview(OutputPublisher):  # type: ignore[misc]
                 make_summary_graph([epic.longest(group)]).save(conf.html_dir)
             else:
                 del benchmarks[name]  # never run: its links would lead nowhere
-        for name in ("epic.js", "epic.css"):
-            shutil.copyfile(WEB / name, site / name)
         _use_local_libraries(site)
-        for edit in _EDITS:
-            _edit(site, *edit)
-        templates = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(WEB), autoescape=True, undefined=jinja2.StrictUndefined
-        )
-        view = epic.read(conf, repo, benchmarks, graphs, revisions)
-        page = templates.get_template("epic.html").render(epic=view)
-        _edit(site, "index.html", "</body>", f"{page}</body>")
-
-
-def _edit(site: Path, name: str, old: str, new: str) -> None:
-    text = (site / name).read_text(encoding="utf-8")
-    if text.count(old) != 1:
-        raise util.UserError(f"This asv has a {name} that we do not know. Install asv 0.6.6.")
-    (site / name).write_text(text.replace(old, new), encoding="utf-8")
+        for name, old, new in _EDITS:
+            patches.edit(site / name, old, new)
+        page = pages.overview(epic.read(conf, repo, benchmarks, graphs, revisions), site)
+        patches.edit(site / "index.html", "</body>", f"{page}</body>")
 
 
 def _use_local_libraries(site: Path) -> None:
@@ -108,4 +88,4 @@ def _use_local_libraries(site: Path) -> None:
             raise util.UserError(f"{WEB / 'lib' / name} is damaged. Install lctx-bench again.")
         (site / "lib" / name).write_bytes(content)
         local = '<link rel="stylesheet" href=' if name.endswith(".css") else "<script src="
-        _edit(site, "index.html", tag[0], f'{local}"lib/{name}">')
+        patches.edit(site / "index.html", tag[0], f'{local}"lib/{name}">')

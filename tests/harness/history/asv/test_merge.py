@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history.merge import merge
+from lctx_harness.history.asv.merge import merge
 
 COMMIT = "a" * 40
 

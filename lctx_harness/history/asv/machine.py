@@ -6,10 +6,13 @@ import os
 import platform
 import re
 from pathlib import Path
+from typing import Any
 
 import psutil
 from asv import util
 from asv.machine import Machine, MachineCollection
+
+from lctx_harness.history.asv import patches
 
 
 def _identity() -> list[str]:
@@ -43,15 +46,14 @@ def describe() -> dict[str, str]:
 def register() -> None:
     """Make this asv's default machine, and keep it out of the user's ~/.asv-machine.json."""
     ours = describe()
-    load, save = MachineCollection.load, MachineCollection.save
 
-    def load_ours(name: str, _path: str | None = None) -> object:
+    def load_ours(load: Any, name: str, _path: str | None = None) -> object:
         return dict(ours) if name == ours["machine"] else load(name, _path)
 
-    def save_others(name: str, details: object, _path: str | None = None) -> None:
+    def save_others(save: Any, name: str, details: object, _path: str | None = None) -> None:
         if name != ours["machine"]:
             save(name, details, _path)
 
     Machine.hardcoded_machine_name = ours["machine"]
-    MachineCollection.load = load_ours
-    MachineCollection.save = save_others
+    patches.wrap(MachineCollection, "load", load_ours)
+    patches.wrap(MachineCollection, "save", save_others)

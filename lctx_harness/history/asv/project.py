@@ -12,13 +12,12 @@ from asv.config import Config
 from asv.console import log
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history import plugin
+from lctx_harness.history.asv import hooks
 from lctx_harness.history.target import KEY, Target
 from lctx_harness.repo import git
 
 CONFIG = "asv.conf.json"
 SECOND_CONFIG = "asv.lctx.json"  # where the repository already uses asv for something else
-PLUGIN = f".{plugin.__name__}"
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,9 @@ class Project:
     def find(cls, start: Path) -> "Project":
         top = git.top(start)
         for name in (SECOND_CONFIG, CONFIG):
-            if (top / name).is_file() and PLUGIN in (found := cls.load(top / name)).conf.plugins:
+            if (top / name).is_file() and hooks.PLUGIN in (
+                found := cls.load(top / name)
+            ).conf.plugins:
                 return found
         raise UsageError(f"{top} has no lctx-bench suite. Add one with `lctx-bench init`.")
 
@@ -66,7 +67,7 @@ class Project:
         with contextlib.chdir(self.folder), contextlib.redirect_stdout(output):
             try:
                 log.enable(False)
-                plugin.setup()
+                hooks.setup()
                 yield
             except util.UserError as error:
                 if str(error) == "Interrupted.":

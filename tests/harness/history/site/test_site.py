@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from programs import need
 
-from lctx_harness.history import epic, site
+from lctx_harness.history.site import epic, pages
 
 MARKUP = "<img/src=x><b>bold</b>"
 LATENCY = "search.Synthetic2000.track_p50"
@@ -196,11 +196,11 @@ def test_steps(before, after, is_time, text, tone):
 
 
 def test_each_library_is_pinned_and_has_its_licence():
-    listed = tomllib.loads((site.WEB / "libraries.toml").read_text())["library"]
+    listed = tomllib.loads((pages.WEB / "libraries.toml").read_text())["library"]
     shipped = {
         file.name: hashlib.sha256(file.read_bytes()).hexdigest()
-        for file in (site.WEB / "lib").glob("[!.]*")
+        for file in (pages.WEB / "lib").glob("[!.]*")
     }
     assert shipped == {library["file"]: library["sha256"] for library in listed}
     for library in listed:
-        assert "Permission" in (site.WEB / "licenses" / f"{library['package']}.txt").read_text()
+        assert "Permission" in (pages.WEB / "licenses" / f"{library['package']}.txt").read_text()

@@ -16,8 +16,9 @@ from asv.environment import Environment
 from asv.results import Results, iter_results_for_machine
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history import build, machine
-from lctx_harness.history.project import Project
+from lctx_harness.history import build
+from lctx_harness.history.asv import machine
+from lctx_harness.history.asv.project import Project
 from lctx_harness.storage import write_atomically
 from lctx_harness.terminal import note
 

@@ -1,0 +1,1 @@
+"""The pages that the site adds to asv's own."""
