@@ -5,9 +5,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from lctx_harness.errors import UsageError, suggest
-from lctx_harness.history import build
+from lctx_harness.history.asv.build import built
 from lctx_harness.history.asv.project import Project
 from lctx_harness.repo import git
+from lctx_harness.repo.build import BuildFailed
 from lctx_harness.subjects.install import installed
 from lctx_harness.subjects.subject import Subject, built_in_names, load_subject, placeholders
 
@@ -34,9 +35,9 @@ def open_sides(specs: Sequence[str], start: Path, stack: ExitStack) -> list[Subj
     for label, spec in zip(("BASE", "NEW"), specs, strict=True):
         if spec not in subjects:
             try:
-                subjects[spec] = stack.enter_context(build.built(spec, start))
-            except build.BuildFailed as failure:
-                raise build.BuildFailed(
+                subjects[spec] = stack.enter_context(built(spec, start))
+            except BuildFailed as failure:
+                raise BuildFailed(
                     f"{label} does not build, so nothing was compared. Mend that commit, or "
                     f"build_command in the asv configuration.\n{failure}"
                 ) from None

@@ -5,8 +5,9 @@ from pathlib import Path
 from lctx_harness.agent.evaluation import evaluate
 from lctx_harness.corpora import revisions
 from lctx_harness.errors import SubjectFailure, UsageError
-from lctx_harness.history.build import built
+from lctx_harness.history.asv.build import built
 from lctx_harness.records import Record
+from lctx_harness.records.rows import EvalRow
 from lctx_harness.repo import phases
 from lctx_harness.report.evaluation import render_baseline
 from lctx_harness.storage import write_atomically
@@ -30,17 +31,18 @@ def freeze(overwrite: bool) -> Record:
         )
     with built(commit, start=repository) as subject:
         record = evaluate([subject.placed(REVISION)])
-    if record.provenance.get("interrupted"):
+    if record.provenance.interrupted:
         raise KeyboardInterrupt
-    if unmeasured := [row for row in record.rows if row["status"] != "ok"]:
+    rows = record.rows_of(EvalRow)
+    if unmeasured := [row for row in rows if row.status != "ok"]:
         raise SubjectFailure(
-            f"Nothing was written: a baseline needs every task, and {unmeasured[0]['task']} was "
-            f"not measured. {unmeasured[0]['reason']}"
+            f"Nothing was written: a baseline needs every task, and {unmeasured[0].task} was "
+            f"not measured. {unmeasured[0].reason}"
         )
-    record.provenance["commit"] = commit
-    for row in record.rows:  # the calls stay; the replies are other projects' code
-        for turn in row["transcript"]:
-            turn["reply"] = None
+    record.provenance.commit = commit
+    for row in rows:  # the calls stay; the replies are other projects' code
+        for turn in row.transcript:
+            turn.reply = None
     record.save(kept)
     write_atomically(page, render_baseline(record) + "\n")
     return record

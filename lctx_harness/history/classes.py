@@ -8,7 +8,6 @@ import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from lctx_harness.history.suite import tracked
 from lctx_harness.measure import sampling
 from lctx_harness.measure.workload import Settings, Workload
 from lctx_harness.records import Record
-from lctx_harness.records.rows import Row
+from lctx_harness.records.rows import RunRow
 from lctx_harness.repo import phases
 from lctx_harness.storage import cached
 
@@ -95,11 +94,11 @@ class Search(_Resident):
 
     @tracked("tokens", "Reply tokens")
     def track_tokens(self, record: Record, path: str, query: str) -> int:
-        return sum(row["tokens"] for row in _rows(record, path, query))
+        return sum(row.tokens or 0 for row in _rows(record, path, query))
 
     @tracked("lines", "Parity misses")
     def track_parity_misses(self, record: Record, path: str, query: str) -> int:
-        return sum(row["parity_misses"] for row in _rows(record, path, query))
+        return sum(row.parity_misses or 0 for row in _rows(record, path, query))
 
     @tracked("seconds", "Start-up", **_BY_PATH)
     def track_startup(self, record: Record, path: str) -> float:
@@ -167,26 +166,23 @@ class Sampled(_Resident):
         return _of_server(record, "default", "peak_memory_mb") * 1e6
 
 
-def _on_path(rows: list[Any], path: str) -> list[Any]:
-    return [row for row in rows if (row["path"] == "walk") == (path == "walk")]
-
-
-def _rows(record: Record, path: str, query: str) -> list[Row]:
+def _rows(record: Record, path: str, query: str) -> list[RunRow]:
     """Raises for a failed row, which asv stores as a failure and never draws."""
-    rows = [row for row in _on_path(record.rows, path) if query in ("all", row["query"])]
+    on_path = (row for row in record.rows_of(RunRow) if (row.path == "walk") == (path == "walk"))
+    rows = [row for row in on_path if query in ("all", row.query)]
     for row in rows:
-        if row["status"] != "ok":
-            raise SubjectFailure(row["reason"])
+        if row.status != "ok":
+            raise SubjectFailure(row.reason)
     return rows
 
 
 def _percentile(record: Record, path: str, query: str, rank: int) -> float:
-    samples = [sample for row in _rows(record, path, query) for sample in row["samples_ms"]]
+    samples = [sample for row in _rows(record, path, query) for sample in row.samples_ms or ()]
     return float(np.percentile(samples, rank)) / 1e3 if samples else math.nan
 
 
 def _of_server(record: Record, path: str, figure: str) -> float:
     """NaN, which asv shows as n/a, where there is no such figure: a walk builds no index."""
     _rows(record, path, "all")  # a process that gave any wrong answer gets no figures
-    (server,) = _on_path(record.servers, path)
-    return math.nan if server[figure] is None else float(server[figure])
+    (server,) = (row for row in record.servers if (row.path == "walk") == (path == "walk"))
+    return math.nan if (value := getattr(server, figure)) is None else float(value)

@@ -1,7 +1,6 @@
 """The steps of `lctx-bench history`: measure, publish, compare, and say what failed."""
 
 import contextlib
-import io
 import itertools
 import os
 import shlex
@@ -12,9 +11,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-from asv.commands.compare import Compare
-from asv.commands.publish import Publish
-from asv.results import iter_results
 from filelock import FileLock, Timeout
 
 from lctx_harness.errors import UsageError
@@ -104,10 +100,8 @@ def _publish(project: Project, log: TextIO) -> None:
     repo = project.path("repo")
     if project.measures_engine:
         phases.tag(repo)
-    with project.asv(log):
-        Publish.run(project.conf, pull=False)
-        stored = {results.commit_hash for results in iter_results(project.conf.results_dir)}
-    known = {*git.run(repo, "rev-list", "--first-parent", "HEAD", "--").split(), *git.tags(repo)}
+    stored = project.publish(log)
+    known = {*git.on_branches(repo, project.branches), *git.tags(repo)}
     if lost := sorted(commit[:8] for commit in stored - known):
         note(f"Not on the site, as not on this branch: {', '.join(lost)}")
 
@@ -115,11 +109,8 @@ def _publish(project: Project, log: TextIO) -> None:
 def _compare(project: Project, labels: dict[str, str]) -> None:
     name = machine.describe()["machine"]
     for old, new in itertools.pairwise(labels):
-        table = io.StringIO()
-        with project.asv(table):
-            Compare.run(project.conf, old, new, factor=1.1, only_changed=True, machine=name)
         print(f"$ asv compare --only-changed {labels[old]} {labels[new]}")
-        print(table.getvalue().strip() or "No figure moved by 10% or more.", end="\n\n")
+        print(project.compare(old, new, name) or "No figure moved by 10% or more.", end="\n\n")
 
 
 def _say_how_to_open(project: Project) -> None:

@@ -1,7 +1,6 @@
 """A history of published releases: a generated git repository with one commit for each."""
 
 import json
-import os
 import re
 from pathlib import Path
 
@@ -16,13 +15,6 @@ from lctx_harness.programs import output_of
 from lctx_harness.repo import git
 from lctx_harness.storage import write_atomically
 from lctx_harness.subjects.subject import Subject, built_in_names, load_subject
-
-# Fixed, so that a release has the same hash on every machine and on every day.
-_AUTHORSHIP = {
-    f"GIT_{role}_{key}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for key, value in {"NAME": "lctx-bench", "EMAIL": "", "DATE": "2020-01-01T00:00:00Z"}.items()
-}
 
 
 def prepare(spec: str, parent: Path, tasks: bool) -> Project:
@@ -80,18 +72,15 @@ def published_versions(subject: Subject) -> list[str]:
 
 def _write_repository(repo: Path, name: str, versions: list[str]) -> None:
     repo.mkdir(exist_ok=True)
-    # None of the user's hooks, signing or GIT_DIR: they would change hashes, or their repository.
-    env = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
-    env |= _AUTHORSHIP | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    git.run(repo, "init", "--quiet", env=env)
-    if old_tags := git.run(repo, "tag", env=env).split():
-        git.run(repo, "tag", "--delete", *old_tags, env=env)
+    git.run_isolated(repo, "init", "--quiet")
+    if old_tags := git.run_isolated(repo, "tag").split():
+        git.run_isolated(repo, "tag", "--delete", *old_tags)
     parent: list[str] = []
     for version in versions:
         (repo / RELEASE_FILE).write_text(f"{version}\n")
-        git.run(repo, "add", RELEASE_FILE, env=env)
-        tree = git.run(repo, "write-tree", env=env)
-        commit = git.run(repo, "commit-tree", tree, *parent, "-m", f"{name} {version}", env=env)
-        git.run(repo, "tag", version, commit, env=env)
+        git.run_isolated(repo, "add", RELEASE_FILE)
+        tree = git.run_isolated(repo, "write-tree")
+        commit = git.run_isolated(repo, "commit-tree", tree, *parent, "-m", f"{name} {version}")
+        git.run_isolated(repo, "tag", version, commit)
         parent = ["-p", commit]
-    git.run(repo, "update-ref", "HEAD", commit, env=env)
+    git.run_isolated(repo, "update-ref", "HEAD", commit)

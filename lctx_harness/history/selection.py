@@ -77,12 +77,11 @@ def _phases(project: Project) -> dict[str, str]:
 
 def _check_publishable(project: Project, commits: list[str], tagged: dict[str, str]) -> None:
     """`asv publish` drops the points of any other commit, and still exits 0."""
-    repo = project.path("repo")
-    branches = [branch or "HEAD" for branch in project.conf.branches]
-    on_branch = set(git.run(repo, "rev-list", "--first-parent", *branches, "--").split())
+    on_branch = git.on_branches(project.path("repo"), project.branches)
     for commit in commits:
         if commit not in on_branch and commit not in tagged:
+            branches = ", ".join(project.branches)
             raise UsageError(
-                f"{commit[:8]} is neither tagged nor a first parent of {', '.join(branches)}, so "
+                f"{commit[:8]} is neither tagged nor a first parent of {branches}, so "
                 "asv would leave it off the site. Tag it, check it out, or use `lctx-bench gate`."
             )

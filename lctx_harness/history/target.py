@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lctx_harness.errors import UsageError
+from lctx_harness.repo.build import CHECKOUT
 from lctx_harness.subjects.subject import Subject, built_in_names, load_subject, placeholders
 
 KEY = "lctx_bench"  # our table in asv.conf.json
@@ -49,7 +50,7 @@ class Target:
 
     def built(self, env_dir: Path) -> Subject:
         """The subject, pointed at what asv built in this environment."""
-        checkout = env_dir / "project"
+        checkout = env_dir / CHECKOUT
         if self.releases:
             return self.described((checkout / RELEASE_FILE).read_text().strip())
         subject = self.described().placed(python=env_dir / "bin" / "python")

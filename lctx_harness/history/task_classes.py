@@ -10,7 +10,7 @@ from lctx_harness.history import suite
 from lctx_harness.history.classes import corpus_pin
 from lctx_harness.history.suite import tracked
 from lctx_harness.records import Record
-from lctx_harness.records.rows import Row
+from lctx_harness.records.rows import EvalRow
 
 
 @cache
@@ -42,7 +42,7 @@ class _Evaluated:
             from lctx_harness.agent.evaluation import evaluate
 
         record = evaluate([suite.subject()], _task_set(self.tasks))
-        if record.provenance.get("interrupted"):
+        if record.provenance.interrupted:
             raise KeyboardInterrupt
         for row in record.rows:
             row.pop("transcript", None)
@@ -51,8 +51,8 @@ class _Evaluated:
     def setup(self, record: Record, *task: str) -> None:
         # A total over fewer tasks would look like a gain, so it is left out with them.
         for row in _rows(record, *task):
-            if row["status"] == "skipped":
-                raise NotImplementedError(row["reason"])
+            if row.status == "skipped":
+                raise NotImplementedError(row.reason)
 
 
 class Total(_Evaluated):
@@ -76,7 +76,7 @@ class Total(_Evaluated):
 
     @tracked("tasks", "Failed tasks")
     def track_failed_tasks(self, record: Record) -> int:
-        return len(record.rows) - int(_sum(record.rows, "passed"))
+        return len(record.rows) - int(_sum(_rows(record), "passed"))
 
 
 class EachTask(_Evaluated):
@@ -99,12 +99,12 @@ class EachTask(_Evaluated):
         return 1 - int(_sum(_rows(record, task), "passed"))
 
 
-def _rows(record: Record, task: str | None = None) -> list[Row]:
-    return [row for row in record.rows if task in (None, row["task"])]
+def _rows(record: Record, task: str | None = None) -> list[EvalRow]:
+    return [row for row in record.rows_of(EvalRow) if task in (None, row.task)]
 
 
-def _sum(rows: list[Row], figure: str) -> Any:
+def _sum(rows: list[EvalRow], figure: str) -> Any:
     for row in rows:
-        if row["status"] != "ok":
-            raise SubjectFailure(f"{row['task']}: {row['reason']}")
-    return sum(row[figure] for row in rows)
+        if row.status != "ok":
+            raise SubjectFailure(f"{row.task}: {row.reason}")
+    return sum(getattr(row, figure) for row in rows)

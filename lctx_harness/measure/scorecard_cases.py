@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lctx_harness.programs import output_of
+from lctx_harness.repo import git
 
 WORD = "needle"
 _TEXT = f"first\nlet {WORD} = 1;\nlast\n"
@@ -41,27 +41,20 @@ def _write(root: Path, files: Mapping[str, bytes | Callable[[], bytes]]) -> None
         (root / name).write_bytes(content() if callable(content) else content)
 
 
-def _git(root: Path, *arguments: str) -> None:
-    who = ["-c", "user.name=lctx-bench", "-c", "user.email=lctx-bench@example.invalid"]
-    # No GIT_DIR or hook of the user's may reach these commands.
-    env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
-    output_of(["git", *who, *arguments], "set up a git repository", root, env)
-
-
 def _in_git(root: Path) -> None:
-    _git(root, "init", "--quiet", "--initial-branch=one")
+    git.run_isolated(root, "init", "--quiet", "--initial-branch=one")
 
 
 def _two_branches(root: Path) -> None:
     _in_git(root)
-    _git(root, "add", ".")
-    _git(root, "commit", "--quiet", "--message=one")
-    _git(root, "checkout", "--quiet", "-b", "two")
+    git.run_isolated(root, "add", ".")
+    git.run_isolated(root, "commit", "--quiet", "--message=one")
+    git.run_isolated(root, "checkout", "--quiet", "-b", "two")
     shutil.rmtree(root / "old")
     _write(root, {"new/b.py": _PLAIN, "a.py": b"\n\n" + _PLAIN})
-    _git(root, "add", "--all")
-    _git(root, "commit", "--quiet", "--message=two")
-    _git(root, "checkout", "--quiet", "one")
+    git.run_isolated(root, "add", "--all")
+    git.run_isolated(root, "commit", "--quiet", "--message=two")
+    git.run_isolated(root, "checkout", "--quiet", "one")
 
 
 def _link_outside(root: Path) -> None:
@@ -169,6 +162,6 @@ CASES = (
         "a branch switch",
         {"a.py": _PLAIN, "old/a.py": _PLAIN},
         prepare=_two_branches,
-        change=lambda root: _git(root, "checkout", "--quiet", "two"),
+        change=lambda root: git.run_isolated(root, "checkout", "--quiet", "two"),
     ),
 )

@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
 
     with ExitStack() as builds:
         for revision in dict.fromkeys(args.revision):
-            from lctx_harness.history.build import built  # loads asv
+            from lctx_harness.history.asv.build import built  # loads asv
 
             subjects.append(builds.enter_context(built(revision, Path.cwd())))
         record = evaluate(subjects, tasks, agent, repeats=args.repeats, timeout=args.timeout)

@@ -41,7 +41,6 @@ class Calibration(classes.Search):
 """
 # The benchmark that should notice each fault.
 _WITNESS = {"slower": "track_p50", "token": "track_tokens", "lost": "track_parity_misses"}
-_NO_USER_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
 
 def measure_commit() -> Record:
@@ -59,7 +58,7 @@ def asv_judge() -> Iterator[Judge]:
         (repo / scaffold.BENCHMARKS).mkdir()
         (repo / scaffold.BENCHMARKS / "__init__.py").touch()
         (repo / scaffold.BENCHMARKS / "search.py").write_text(_BENCHMARKS)
-        _git(repo, "init")
+        git.run_isolated(repo, "init")
         yield lambda change: _judge(repo, change)
 
 
@@ -87,11 +86,6 @@ def _judge(repo: Path, change: Change) -> TrialRow:
 def _commit(repo: Path, subject: Subject) -> str:
     fields = subject.model_dump(by_alias=True, exclude_defaults=True)
     (repo / _SUBJECT).write_text(json.dumps({"subject": fields, "places": dict(subject.places)}))
-    _git(repo, "add", _SUBJECT)
-    _git(repo, "commit", "--allow-empty", "--message", subject.name)
-    return _git(repo, "rev-parse", "HEAD")
-
-
-def _git(repo: Path, *args: str) -> str:
-    author = ("-c", "user.name=lctx-bench", "-c", "user.email=lctx-bench@example.invalid")
-    return git.run(repo, *author, *args, env={"PATH": os.environ["PATH"], **_NO_USER_SETTINGS})
+    git.run_isolated(repo, "add", _SUBJECT)
+    git.run_isolated(repo, "commit", "--allow-empty", "--message", subject.name)
+    return git.run_isolated(repo, "rev-parse", "HEAD")

@@ -8,16 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
-from unittest.mock import patch
 
 from asv import util
-from asv.commands.run import Run
-from asv.environment import Environment
+from asv.commands import run as asv_run
 from asv.results import Results, iter_results_for_machine
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history import build
-from lctx_harness.history.asv import machine
+from lctx_harness.history.asv import environments, machine, patches
 from lctx_harness.history.asv.project import Project
 from lctx_harness.storage import write_atomically
 from lctx_harness.terminal import note
@@ -38,29 +35,15 @@ def measure(
 ) -> list[Failure]:
     """Measure whatever the commits in `labels` still lack of the benchmarks that match."""
     with project.asv(log):
+        environments.BROKEN.clear()
         watch = _Watch(project, labels)
-        add_result, install_project = Results.add_result, Environment.install_project
-
-        def add_and_save(results: Any, benchmark: Any, outcome: Any, **options: Any) -> None:
-            add_result(results, benchmark, outcome, **options)
-            watch.finished(results, benchmark["name"], outcome)
-
-        def install_and_note(env: Any, conf: Any, repo: Any, commit: str) -> None:
-            try:
-                install_project(env, conf, repo, commit)
-            except (util.ProcessError, OSError) as error:
-                watch.broken_builds[commit] = build.explain(error)
-                # asv goes on to the next commit only after a ProcessError.
-                raise util.ProcessError(["build"], 1, "", str(error)) from error
-
         with (
-            patch("asv.commands.run.iter_results_for_machine_and_hash", watch.complete_results),
-            patch.object(Results, "save", _save_whole),
-            patch.object(Results, "add_result", add_and_save),
-            patch.object(Environment, "install_project", install_and_note),
+            patches.wrapped(asv_run, "iter_results_for_machine_and_hash", watch.complete_results),
+            patches.wrapped(Results, "save", _save_whole),
+            patches.wrapped(Results, "add_result", watch.finished),
         ):
             try:
-                Run.run(
+                asv_run.Run.run(
                     project.conf,
                     range_spec=list(labels),
                     bench=patterns,
@@ -73,9 +56,9 @@ def measure(
             except util.UserError as error:
                 if str(error) == "Interrupted.":
                     raise
-                if watch.run or not labels.keys() <= watch.broken_builds.keys():
+                if watch.run or not labels.keys() <= environments.BROKEN.keys():
                     raise UsageError(f"asv: {error} The cause is in {log.name}") from None
-                return [Failure(labels[each], "all", watch.broken_builds[each]) for each in labels]
+                return [Failure(labels[each], "all", environments.BROKEN[each]) for each in labels]
     if not watch.run:
         raise UsageError(f"No benchmark matches {' or '.join(patterns)}. `asv show` lists them.")
     if not watch.done:
@@ -83,13 +66,10 @@ def measure(
     return watch.failures
 
 
-_save = Results.save
-
-
-def _save_whole(results: Any, results_dir: str) -> None:
+def _save_whole(save: Any, results: Any, results_dir: str) -> None:
     """asv writes in place, and a file cut short would lose all of a commit's results."""
     with tempfile.TemporaryDirectory() as scratch:
-        _save(results, scratch)
+        save(results, scratch)
         (file,) = Path(scratch).glob("*/*.json")
         write_atomically(results_dir / file.relative_to(scratch), file.read_text("utf-8"))
 
@@ -97,7 +77,6 @@ def _save_whole(results: Any, results_dir: str) -> None:
 class _Watch:
     def __init__(self, project: Project, labels: dict[str, str]) -> None:
         self.run: dict[str, Any] = {}  # asv puts the selected benchmarks here
-        self.broken_builds: dict[str, str] = {}
         self.failures: list[Failure] = []
         self.done = 0
         self._labels = labels
@@ -109,7 +88,7 @@ class _Watch:
         self._pending: dict[tuple[str, str], set[str]] | None = None
         self._started = time.monotonic()
 
-    def complete_results(self, _folder: str, _machine: str, commit: str) -> Iterator[Any]:
+    def complete_results(self, _: Any, _folder: str, _machine: str, commit: str) -> Iterator[Any]:
         """What asv may skip. On its own it takes NaN for done, but NaN is also what a corpus
         that could not be fetched leaves, and `asv find` for the points that it did not ask for.
         """
@@ -124,12 +103,14 @@ class _Watch:
                         results.remove_result(name)
                 yield results
 
-    def finished(self, results: Any, name: str, outcome: Any) -> None:
+    def finished(self, add: Any, results: Any, benchmark: Any, outcome: Any, **more: Any) -> None:
+        add(results, benchmark, outcome, **more)
+        name = benchmark["name"]
         # asv saves once a commit, so an interruption would lose minutes of finished work.
         results.save(self._results_dir)
         commit = results.commit_hash
         if None in outcome.result:
-            reasons = [self.broken_builds[commit]] if commit in self.broken_builds else []
+            reasons = [environments.BROKEN[commit]] if commit in environments.BROKEN else []
             for reason in reasons or _reasons(outcome.stderr):
                 self.failures.append(Failure(self._labels[commit], name, reason))
         for reason in {*_SKIP.findall(outcome.stderr)} - self._skips:

@@ -1,6 +1,7 @@
 """A repository with an asv configuration of ours, and asv's Python API opened on it."""
 
 import contextlib
+import io
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,11 +9,14 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from asv import util
+from asv.commands.compare import Compare
+from asv.commands.publish import Publish
 from asv.config import Config
 from asv.console import log
+from asv.results import iter_results
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history.asv import hooks
+from lctx_harness.history.asv.hooks import PLUGIN, setup
 from lctx_harness.history.target import KEY, Target
 from lctx_harness.repo import git
 
@@ -38,9 +42,7 @@ class Project:
     def find(cls, start: Path) -> "Project":
         top = git.top(start)
         for name in (SECOND_CONFIG, CONFIG):
-            if (top / name).is_file() and hooks.PLUGIN in (
-                found := cls.load(top / name)
-            ).conf.plugins:
+            if (top / name).is_file() and PLUGIN in (found := cls.load(top / name)).conf.plugins:
                 return found
         raise UsageError(f"{top} has no lctx-bench suite. Add one with `lctx-bench init`.")
 
@@ -53,12 +55,28 @@ class Project:
         return Path(self.folder, getattr(self.conf, key)).resolve()
 
     @property
+    def branches(self) -> list[str]:
+        return [branch or "HEAD" for branch in self.conf.branches]
+
+    @property
     def target(self) -> Target:
         return Target.parse(getattr(self.conf, KEY, {}), self.folder)
 
     @property
     def measures_engine(self) -> bool:
         return self.target.is_engine
+
+    def publish(self, output: TextIO) -> set[str]:
+        """Returns the commits that have results."""
+        with self.asv(output):
+            Publish.run(self.conf, pull=False)
+            return {results.commit_hash for results in iter_results(self.conf.results_dir)}
+
+    def compare(self, old: str, new: str, machine: str) -> str:
+        """asv's table of what changed."""
+        with self.asv(table := io.StringIO()):
+            Compare.run(self.conf, old, new, factor=1.1, only_changed=True, machine=machine)
+        return table.getvalue().strip()
 
     @contextlib.contextmanager
     def asv(self, output: TextIO) -> Iterator[None]:
@@ -67,7 +85,7 @@ class Project:
         with contextlib.chdir(self.folder), contextlib.redirect_stdout(output):
             try:
                 log.enable(False)
-                hooks.setup()
+                setup()
                 yield
             except util.UserError as error:
                 if str(error) == "Interrupted.":

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history import build
+from lctx_harness.history.asv import build
 from lctx_harness.history.target import Target
 from lctx_harness.repo.git import UnknownRevision
 

@@ -1,4 +1,4 @@
-"""Builds one git revision as asv builds it, outside the working tree."""
+"""One revision as a subject, built as the history builds it."""
 
 import copy
 import io
@@ -15,12 +15,9 @@ from lctx_harness.errors import UsageError
 from lctx_harness.history.asv import guard
 from lctx_harness.history.asv.project import Project
 from lctx_harness.repo import git
+from lctx_harness.repo.build import BuildFailed
 from lctx_harness.subjects.subject import Subject
 from lctx_harness.terminal import note
-
-
-class BuildFailed(UsageError):
-    """The repository's own build command failed on this revision."""
 
 
 @contextmanager
@@ -43,17 +40,10 @@ def built(revision: str, start: Path | None = None) -> Iterator[Subject]:
             try:
                 env.create()
                 env.install_project(conf, get_repo(conf), commit)
-            except (util.ProcessError, OSError) as error:
-                raise BuildFailed(f"{revision}: {explain(error)}") from None
+            except util.ProcessError as error:
+                raise BuildFailed(f"{revision}: {error.stderr or error}") from None
         env_dir = Path(scratch, env.dir_name)
         if project.measures_engine:
             engine = guard.engine_folder(env_dir / "bin" / "python")
             guard.check(engine, project.path("repo"), commit)
         yield project.target.built(env_dir).placed(revision)
-
-
-def explain(error: Exception) -> str:
-    if not isinstance(error, util.ProcessError):
-        return f"the build failed: {error}"
-    said = f"{error.stdout or ''}\n{error.stderr or ''}".strip().splitlines()[-12:]
-    return "\n".join([f"the build failed. {error}", *said])
