@@ -39,8 +39,9 @@ def test_a_suite_made_by_init_tracks_its_own_tasks(shop, toy, rows_of, tmp_path)
 
 
 def test_a_total_is_never_made_from_fewer_tasks():
-    good = {"task": "a", "status": "ok", "calls": 2, "passed": True}
-    other = {"task": "b", "reason": "why", "calls": None, "passed": None}
+    good = {"subject": "s", "task": "a", "status": "ok", "calls": 2, "passed": True}
+    good |= {"wall_ms": 1.0, "tokens": 1, "billed_tokens": 1}
+    other = {"subject": "s", "task": "b", "reason": "why", "calls": None, "passed": None}
     skipped, failed = (Record("eval", [good, other | {"status": x}]) for x in ("skipped", "failed"))
     with pytest.raises(NotImplementedError):
         task_classes.Total().setup(skipped)
