@@ -15,6 +15,12 @@ def project_repository() -> Path:
     return checkout if (checkout / ".git").exists() else Path.cwd()
 
 
+def is_ours(start: Path) -> bool:
+    """Whether this folder lies in a clone of lctx-bench, the only home of the corpus `self`."""
+    top = next((each for each in (start, *start.parents) if (each / ".git").exists()), start)
+    return (top / "lctx_harness").is_dir()
+
+
 def fetch_commit(url: str, commit: str, scratch: Path) -> Path:
     """A new repository that holds just this commit of `url`."""
     quiet = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}

@@ -7,6 +7,7 @@ from pathlib import Path
 from lctx_harness.agent.evaluation import evaluate
 from lctx_harness.agent.tasks.files import TaskSet, load_tasks
 from lctx_harness.corpora.catalogue import open_each
+from lctx_harness.corpora.revisions import is_ours
 from lctx_harness.gate.searches import Plan, compare_searches, mark_interrupted
 from lctx_harness.gate.sides import check_same_workload, open_sides, workload_notes
 from lctx_harness.records import Record
@@ -22,6 +23,8 @@ _BILLED_IN_TASKS = ("reply_tokens", "schema_tokens")
 def decide(specs: Sequence[str], plan: Plan, tasks: str | None, start: Path) -> Record:
     """`specs` is (BASE, NEW). `tasks` names a task set: "" the default one, and None no tasks."""
     task_set = None if tasks is None else load_tasks(tasks)
+    if task_set and not tasks and not is_ours(start):
+        task_set = task_set.only([task.id for task in task_set.tasks if task.corpus != "self"])
     corpora, unavailable = open_each(plan.workload.corpora)
     with ExitStack() as stack:
         base, new = open_sides(specs, start, stack)
@@ -34,7 +37,7 @@ def decide(specs: Sequence[str], plan: Plan, tasks: str | None, start: Path) -> 
             )
         if task_set:
             for row in record.rows_of(GateRow):
-                row.judged = row.figure not in _BILLED_IN_TASKS
+                row.judged &= row.figure not in _BILLED_IN_TASKS
             try:
                 if not record.provenance.interrupted:
                     _add_tasks(record, [base, new], task_set, plan, all_needed=bool(tasks))

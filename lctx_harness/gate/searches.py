@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 
 from lctx_harness.corpora.corpus import Corpus
+from lctx_harness.gate.further import further_figures
 from lctx_harness.measure.pairs import PairedRow, Pairs
 from lctx_harness.measure.workload import METHOD_VERSION, Settings, Workload
 from lctx_harness.records import Record
@@ -65,6 +66,7 @@ def compare_searches(
         except KeyboardInterrupt:
             mark_interrupted(record)
     record.rows[:0] = [each for row in rows for each in _rows_of(row, len(rows), plan.policy)]
+    record.rows += [each.row for each in further_figures(groups, plan.policy)]
     return record
 
 
@@ -98,9 +100,15 @@ def take_pairs(
             for row in undecided
             if not row.failed
         ]
-        if any(row.failed for row in rows) or any(outcome == "worse" for _, outcome in outcomes):
+        further = further_figures(groups, policy)
+        judged = [outcome for _, outcome in outcomes] + [
+            x.row.outcome for x in further if x.row.judged
+        ]
+        if any(row.failed for row in rows) or "worse" in judged:
             return  # no further pair can change the verdict
-        undecided = [row for row, outcome in outcomes if outcome == "undecided"]
+        wanted = {id(row) for row, outcome in outcomes if outcome == "undecided"}
+        wanted |= {id(row) for each in further if each.needs_more for row in each.timed_by}
+        undecided = [row for row in rows if id(row) in wanted]
 
 
 def _log_ratios(row: PairedRow) -> list[float]:

@@ -43,6 +43,18 @@ class Side:
     def live(self) -> list[Trial]:
         return [trial for trial in self.trials if trial.failure is None]
 
+    def process_figures(self, corpus: str) -> ServerRow:
+        session = self.resident.session()
+        builds_nothing = self.path == "default" and session.subject.walk
+        return ServerRow(
+            subject=session.subject.name,
+            corpus=corpus,
+            path=self.path,
+            startup_ms=session.startup_ms,
+            build_ms=None if builds_nothing else session.build_ms,
+            peak_memory_mb=session.process.peak_memory_mb(),
+        )
+
 
 def measure_workload(subjects: Sequence[Subject], workload: Workload, settings: Settings) -> Record:
     def skipped(corpus: str, reason: str) -> list[Row]:
@@ -170,27 +182,14 @@ def finish_side(
     pattern = next(found, IN_MOST_LINES)
     try:
         session = side.resident.session()
-        peak_memory_mb = session.process.peak_memory_mb()
-        cache = answer_cache.probe(session, pattern, settings.max_results)
+        server = side.process_figures(corpus.name)
+        server.answer_cache = answer_cache.probe(session, pattern, settings.max_results)
     except SubjectFailure as failure:
         for trial in side.live:
             trial.failure = str(failure)
         return []
-    subject = session.subject
-    return [
-        ServerRow(
-            subject=subject.name,
-            corpus=corpus.name,
-            path=side.path,
-            version=subject.version or None,
-            server=session.server_version,
-            startup_ms=session.startup_ms,
-            build_ms=None if side.path == "default" and subject.walk else session.build_ms,
-            peak_memory_mb=peak_memory_mb,
-            tools=len(session.tools),
-            schema_tokens=schema_tokens(session.tools),
-            instruction_tokens=count_tokens(session.instructions),
-            answer_cache=cache,
-            notes=subject.notes,
-        )
-    ]
+    server.version, server.server = session.subject.version or None, session.server_version
+    server.tools, server.schema_tokens = len(session.tools), schema_tokens(session.tools)
+    server.instruction_tokens = count_tokens(session.instructions)
+    server.notes = session.subject.notes
+    return [server]

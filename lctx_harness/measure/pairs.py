@@ -76,6 +76,8 @@ class Pairs:
             for path, sides in zip(("default", "walk"), self._paths, strict=False)
             for number, query in enumerate(queries)
         ]
+        self.processes: tuple[list[ServerRow], ...] = ([], [])
+        """Of each side, the default path's process in every pair."""
         self._running: list[Side] = []
         stack.callback(self.stop)
 
@@ -85,9 +87,14 @@ class Pairs:
             if due := [row for row in rows if row.sides is sides and not row.failed]:
                 self.stop()
                 self._running = random.sample(sides, 2)
-                _at_once(_start, self._running)
+                for side in self._running:  # one at a time, since the start is timed too
+                    with suppress(SubjectFailure):  # the resident raises it again for each row
+                        side.resident.session()
                 for row in random.sample(due, len(due)):
                     self._time(row)
+                if sides is self._paths[0] and not any(row.failed for row in due):
+                    for described, side in zip(self.processes, sides, strict=True):
+                        described.append(side.process_figures(self._corpus.name))
 
     def stop(self) -> None:
         running, self._running = self._running, []
@@ -118,11 +125,6 @@ class Pairs:
             # A class counts its total: one more token would vanish in a rounded mean.
             count = sum if row.query.first_call else statistics.median_high
             row.tokens[number].append(count(trial.tokens))
-
-
-def _start(side: Side) -> None:
-    with suppress(SubjectFailure):  # the resident raises it again for each row
-        side.resident.session()
 
 
 def _explain_by_the_walk(paths: Sequence[Side]) -> None:

@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from lctx_harness.records import Record
 from lctx_harness.records.rows import GateRow, Outcome, RatioRow
 from lctx_harness.report.latency import reasons
-from lctx_harness.report.markdown import NOT_MEASURED, escape, number, table
+from lctx_harness.report.markdown import NOT_MEASURED, escape, number, table, verbatim
 from lctx_harness.verdict.gate import verdict
 
 _FIGURES = {
     "latency_ms": "p50 ms",
+    "p95_ms": "p95 ms",
+    "startup_ms": "start-up ms",
+    "build_ms": "index build ms",
+    "peak_memory_mb": "peak memory MB",
     "reply_tokens": "reply tokens",
     "schema_tokens": "schema tokens",
     "parity_misses": "parity misses",
@@ -36,7 +40,9 @@ def render(record: Record) -> str:
         f"## {verdict(record.rows_of(GateRow)).upper()}: {escape(sides)}",
         " ".join(_summary(record)),
     ]
-    changed = [row for row in record.rows_of(GateRow) if row.outcome in _WORDS]
+    changed = [
+        row for row in record.rows_of(GateRow) if row.outcome in _WORDS and not _left_open(row)
+    ]
     changed.sort(key=lambda row: (not row.judged, list(_WORDS).index(row.outcome)))
     if changed:
         header = ["row", "figure", "base", "new", "change", "interval", "pairs", "outcome"]
@@ -45,6 +51,14 @@ def render(record: Record) -> str:
     if notes := list(_notes(record)):
         blocks.append("\n".join(f"- {escape(each)}" for each in notes))
     return "\n\n".join(block for block in blocks if block)
+
+
+def render_refusal(base: str, new: str, cause: str) -> str:
+    return f"## NOT COMPARED: {escape(new)} against {escape(base)}\n\n{verbatim(cause)}"
+
+
+def _left_open(row: GateRow) -> bool:
+    return row.outcome == "undecided" and not row.judged
 
 
 def _summary(record: Record) -> Iterator[str]:
@@ -86,14 +100,14 @@ def _cells(row: GateRow) -> list[str]:
             str(row.pairs),
         ]
     else:
-        change = [f"{(row.new or 0) - (row.base or 0):+,}", NOT_MEASURED, NOT_MEASURED]
+        change = [f"{(row.new or 0) - (row.base or 0):+,.0f}", NOT_MEASURED, NOT_MEASURED]
     outcome = _WORDS[row.outcome] if row.judged else "reported only"
     return [_label(row), _figure(row), number(row.base), number(row.new), *change, outcome]
 
 
 def _notes(record: Record) -> Iterator[str]:
     settings = record.provenance.settings
-    timed = record.rows_of(RatioRow)
+    timed = [row for row in record.rows_of(RatioRow) if row.figure == "latency_ms"]
     if timed and settings.margin:
         yield (
             f"Latency is worse when its whole interval lies over the margin of "
@@ -103,6 +117,11 @@ def _notes(record: Record) -> Iterator[str]:
     if same := [row for row in timed if row.outcome == "same"]:
         low, high = min(row.low for row in same), max(row.high for row in same)
         yield f"Latency rows within the margin: {len(same)}, from {low:.3g}x to {high:.3g}x."
+    if left_open := list(filter(_left_open, record.rows_of(RatioRow))):
+        named = (f"{_figure(x)} of {_label(x)}, {x.low:.2g}x to {x.high:.2g}x" for x in left_open)
+        yield f"Too noisy to judge, and no bar to a pass: {'; '.join(named)}."
+    if any(row.figure == "build_ms" and row.base == 0 for row in record.rows_of(GateRow)):
+        yield "Only the new side has an index, so its start-up, build and memory are not judged."
     if any(row.outcome == "varies" for row in record.rows_of(GateRow)):
         yield "A count that varies between a side's own processes can hide a small rise."
     yield from record.provenance.notes

@@ -14,6 +14,7 @@ from lctx_harness.user_files import Table, load_toml
 FORMAT = 1
 FILE = "lctx-gate.toml"
 
+_USUAL_MARGINS = {"p95": 0.25, "startup": 0.25, "build": 0.25, "memory": 0.1}
 _PERCENT = re.compile(r"[0-9]{1,6}(\.[0-9]{1,6})? ?%")
 
 
@@ -31,6 +32,7 @@ def allowance(written: Any) -> int | str:
     raise ValueError(f'{written!r} is not a rise. Write a count like 5, or a percentage like "2%"')
 
 
+Percentage = Annotated[str, BeforeValidator(percentage)]
 Allowance = Annotated[int | str, BeforeValidator(allowance)]
 
 
@@ -43,9 +45,19 @@ class Allow(Table):
     calls: Allowance = 0
 
 
+class Margins(Table):
+    """The rise in each further figure that is no regression."""
+
+    p95: Percentage | None = None
+    startup: Percentage | None = None
+    build: Percentage | None = None
+    memory: Percentage | None = None
+
+
 class Policy(Table):
     format: int = FORMAT
-    margin: Annotated[str, BeforeValidator(percentage)] = "10%"
+    margin: Percentage = "10%"
+    margins: Margins = Margins()
     budget_seconds: float = Field(default=120, gt=0, lt=1e6)
     allow: Allow = Allow()
 
@@ -53,6 +65,11 @@ class Policy(Table):
     def slowdown(self) -> float:
         """The margin as a share: 0.1."""
         return float(_share(self.margin))
+
+    def margin_of(self, name: str) -> float:
+        """One of `margins`, as a share. Unless it is set, it is never tighter than `margin`."""
+        own = getattr(self.margins, name)
+        return float(_share(own)) if own else max(_USUAL_MARGINS[name], self.slowdown)
 
 
 def count_outcome(base: Sequence[float], new: Sequence[float], allowed: int | str = 0) -> Outcome:

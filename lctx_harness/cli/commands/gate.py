@@ -9,6 +9,7 @@ from lctx_harness.cli import options
 from lctx_harness.errors import UsageError
 
 if TYPE_CHECKING:
+    from lctx_harness.records import Record
     from lctx_harness.verdict.policy import Policy
 
 
@@ -64,6 +65,31 @@ def _policy_of(args: argparse.Namespace) -> "Policy":
 
 
 def run(args: argparse.Namespace) -> int:
+    from lctx_harness.records.rows import GateRow
+    from lctx_harness.report.gate import render, render_refusal
+    from lctx_harness.verdict.gate import EXIT_CODES, verdict
+
+    try:
+        record = _decide(args)
+    except BaseException as error:
+        _write_markdown(args, render_refusal(args.base, args.new, str(error) or "Interrupted."))
+        raise
+    report = render(record)
+    try:
+        options.finish(record, report, args.json)
+    finally:
+        _write_markdown(args, report)
+    return EXIT_CODES[verdict(record.rows_of(GateRow))]
+
+
+def _write_markdown(args: argparse.Namespace, report: str) -> None:
+    from lctx_harness.storage import write_atomically
+
+    if args.markdown:
+        write_atomically(args.markdown, report + "\n")
+
+
+def _decide(args: argparse.Namespace) -> "Record":
     from dataclasses import replace
 
     policy, workload = _policy_of(args), options.workload_of(args)
@@ -74,17 +100,6 @@ def run(args: argparse.Namespace) -> int:
 
     from lctx_harness.gate.decision import decide
     from lctx_harness.gate.searches import Plan
-    from lctx_harness.records.rows import GateRow
-    from lctx_harness.report.gate import render
-    from lctx_harness.storage import write_atomically
-    from lctx_harness.verdict.gate import EXIT_CODES, verdict
 
     plan = Plan(workload, settings, policy, all_calls=bool(args.iters or os.environ.get("ITERS")))
-    record = decide([args.base, args.new], plan, tasks, Path.cwd())
-    report = render(record)
-    try:
-        options.finish(record, report, args.json)
-    finally:
-        if args.markdown:
-            write_atomically(args.markdown, report + "\n")
-    return EXIT_CODES[verdict(record.rows_of(GateRow))]
+    return decide([args.base, args.new], plan, tasks, Path.cwd())

@@ -63,7 +63,11 @@ def gate_judge(policy: Policy) -> Judge:
         if change.scenario != "lost":
             _insist_on_figures(rows)
         rises = ((row.new or 0) - (row.base or 0) for row in own if row.figure == "reply_tokens")
-        timed = {row.query: row for row in rows if isinstance(row, RatioRow)}
+        timed = {
+            row.query: row
+            for row in rows
+            if isinstance(row, RatioRow) and row.figure == "latency_ms"
+        }
         return TrialRow(
             scenario=change.scenario,
             verdict=verdict(rows),

@@ -88,7 +88,7 @@ class Replayed:
         self.ratios = {
             id(row): itertools.cycle(each) for row, each in zip(self.rows, ratios, strict=True)
         }
-        self.now = 0
+        self.now, self.processes = 0, ([], [])
 
     def stop(self):
         pass
