@@ -8,6 +8,9 @@ from lctx_harness.terminal import printable
 NOT_MEASURED = "-"
 # An underscore inside a word is plain in Markdown, and identifiers are full of them.
 _ACTIVE = re.compile(r"[\\`*|<\[\]~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+# At the start of a line or of a list item these open a heading, a quotation, a list or a rule.
+_BLOCK_MARK = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=[#>]|[-+=]+(?: |$)))(.)")
+_CLOSING_HASHES = re.compile(r"(?<= )#(?=#* *$)")
 _ESCAPED = re.compile(r"\\([^\w\s]|_)")
 _CELL = re.compile(r"(?:\\.|[^|])+")
 _FIGURE = re.compile(r"-|[-+]?[\d.,]+ ?\S{0,3}")
@@ -15,6 +18,11 @@ _FIGURE = re.compile(r"-|[-+]?[\d.,]+ ?\S{0,3}")
 
 def escape(text: str) -> str:
     """Foreign text as one inert line."""
+    line = _BLOCK_MARK.sub(r"\1\\\2", _inline(text).lstrip(" "))
+    return _CLOSING_HASHES.sub(r"\\#", line)
+
+
+def _inline(text: str) -> str:
     return _ACTIVE.sub(r"\\\g<0>", printable(text).replace("\n", " ").replace("\t", " "))
 
 
@@ -34,7 +42,7 @@ def number(value: float | None) -> str:
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """Cells are escaped here. Columns of figures are set to the right."""
-    cells = [[escape(cell) for cell in row] for row in (header, *rows)]
+    cells = [[_inline(cell) for cell in row] for row in (header, *rows)]
     columns = list(zip(*cells, strict=True))
     widths = [max(3, *map(len, column)) for column in columns]
     right = [all(map(_FIGURE.fullmatch, column[1:])) for column in columns]
