@@ -9,6 +9,9 @@ import pytest
 from harness.history.conftest import CHECKOUT, Repo
 from programs import need
 
+from lctx_harness.cli import main
+from lctx_harness.gate import decision
+
 SERVER = Path(__file__).parents[2] / "fake_server.py"
 SUBJECT = """\
 name = "mine"
@@ -48,9 +51,20 @@ def test_an_unknown_revision_is_refused_before_any_build(repo):
     assert "Unknown revision 'feature/typo'" in said and "Building" not in said
 
 
-def test_a_side_that_does_not_build_is_named(repo):
-    said = repo.lctx("gate", "broken", "HEAD", *SMALL, code=2)
+def test_a_side_that_does_not_build_is_named(repo, tmp_path):
+    verdict = tmp_path / "verdict.md"
+    said = repo.lctx("gate", "broken", "HEAD", *SMALL, "--markdown", verdict, code=2)
     assert "BASE does not build" in said and "server.py" in said
+    assert "BASE does not build" in verdict.read_text() and "server.py" in verdict.read_text()
+
+
+def test_another_repository_hears_nothing_of_our_own_corpus(repo, monkeypatch):
+    asked = []
+    monkeypatch.chdir(repo.path)
+    monkeypatch.setenv("ASV_CONF_DIR", str(repo.path))
+    monkeypatch.setattr(decision, "_add_tasks", lambda *args, **_: asked.extend(args[2].corpora))
+    assert main(["gate", "HEAD", "HEAD", *SMALL, "--iters", "1", "--tasks"]) == 0
+    assert asked and "self" not in asked
 
 
 def test_the_workflows_are_clean(repo):
