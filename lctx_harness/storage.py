@@ -1,16 +1,22 @@
 """Writing to disk so that an interruption never leaves half a result: files and the cache."""
 
+import hashlib
+import json
 import os
 import re
 import shutil
 import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 import filelock
 import platformdirs
 
+from lctx_harness import scratch, seals
 from lctx_harness.errors import UsageError
+from lctx_harness.terminal import note
 
 _ENTRY = re.compile(r"(corpora|subjects)/.+-[0-9a-f]{8,}|oracle/[0-9a-f]{32}\.json")
 
@@ -21,28 +27,46 @@ def cache_dir() -> Path:
     return Path(chosen).absolute() if chosen else platformdirs.user_cache_path("lctx-bench")
 
 
-def cached(key: str, fill: Callable[[Path], None]) -> Path:
-    """The cache folder `key`, filled on first use.
+def cached(
+    key: str,
+    fill: Callable[[Path], None],
+    may_grow: bool = False,
+    is_whole: Callable[[Path], bool] = lambda folder: True,
+) -> Path:
+    """The cache folder `key`, filled on first use, and again if it is found damaged.
 
     It is filled in place, since a virtual environment cannot be moved, and counts only once its
-    marker is there.
+    marker is there. `may_grow` lets its users add files. `is_whole` judges an entry with no seal.
     """
+
+    def is_sound(folder: Path) -> bool:
+        if not (folder / seals.COMPLETE).exists():
+            return False
+        if (folder / seals.SEAL).exists():
+            return seals.is_intact(folder, may_grow)
+        try:
+            if not is_whole(folder):
+                return False
+        except (OSError, ValueError, UsageError):
+            return False
+        with suppress(OSError):
+            seals.seal(folder)
+        return True
+
     folder = cache_dir() / key
-    marker = folder / ".complete"
-    if marker.exists():
+    if is_sound(folder):
         return folder
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(f"{folder}.lock"):
-            if not marker.exists():
-                shutil.rmtree(folder, ignore_errors=True)
-                folder.mkdir()
-                try:
-                    fill(folder)
-                except BaseException:
-                    shutil.rmtree(folder, ignore_errors=True)
-                    raise
-                marker.touch()
+        with ExitStack() as locked:
+            try:
+                _lock(folder, locked)
+            except OSError as error:
+                refusal, folder = error.strerror, scratch.run_folder() / "cache" / key
+                _lock(folder, locked)
+                if not folder.exists():
+                    note(f"warning: {key} lasts only for this run. {cache_dir()}: {refusal}.")
+            if not is_sound(folder):
+                _refill(folder, fill)
     except OSError as error:
         raise UsageError(
             f"Cannot fill the cache at {folder}: {error}. "
@@ -51,11 +75,48 @@ def cached(key: str, fill: Callable[[Path], None]) -> Path:
     return folder
 
 
+def _lock(folder: Path, until: ExitStack) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    until.enter_context(filelock.FileLock(f"{folder}.lock"))
+
+
+def _refill(folder: Path, fill: Callable[[Path], None]) -> None:
+    marker = folder / seals.COMPLETE
+    if marker.exists():
+        note(f"warning: {folder} is damaged, and is made again.")
+        marker.unlink()
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    try:
+        fill(folder)
+        seals.seal(folder)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    marker.touch()
+
+
+def recall(key: str) -> Any:
+    """What `remember` kept in the cache's file `key`. None if it is not there, or not whole."""
+    with suppress(OSError):
+        digest, _, data = (cache_dir() / key).read_bytes().partition(b"\n")
+        if digest == hashlib.sha256(data).hexdigest().encode():
+            return json.loads(data)
+    return None
+
+
+def remember(key: str, value: object) -> None:
+    """It only saves time, so a cache that cannot be written is no fault."""
+    data = json.dumps(value, separators=(",", ":"))
+    with suppress(UsageError):
+        write_atomically(cache_dir() / key, f"{hashlib.sha256(data.encode()).hexdigest()}\n{data}")
+
+
 def cache_entries() -> list[str]:
     """Only what we made, since LCTX_BENCH_CACHE may name a folder that holds other things."""
     root = cache_dir()
     folders = [lock.with_suffix("") for lock in root.glob("*/*.lock")]
-    folders += [marker.parent for marker in root.glob("*/*/.complete")]
+    folders += [marker.parent for marker in root.glob(f"*/*/{seals.COMPLETE}")]
     ours = {path for path in (*folders, *root.glob("oracle/*.json")) if path.exists()}
     names = (path.relative_to(root).as_posix() for path in ours)
     return sorted(name for name in names if _ENTRY.fullmatch(name))
@@ -75,7 +136,7 @@ def clear_cache(prefix: str) -> list[str]:
     for path in (cache_dir() / entry for entry in chosen):
         try:
             if path.is_dir():
-                (path / ".complete").unlink(missing_ok=True)  # first: half an entry is no entry
+                (path / seals.COMPLETE).unlink(missing_ok=True)  # first: half an entry is no entry
                 shutil.rmtree(path)
                 Path(f"{path}.lock").unlink(missing_ok=True)
             else:
@@ -104,8 +165,8 @@ def write_atomically(path: Path, text: str) -> None:
             return
         path = path.resolve()
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as scratch:
-            draft = Path(scratch, path.name)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as drafts:
+            draft = Path(drafts, path.name)
             draft.write_bytes(data)
             draft.replace(path)
     except OSError as error:

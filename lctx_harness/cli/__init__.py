@@ -5,21 +5,24 @@ imports the harness inside `run`, so that --help answers at once.
 """
 
 import argparse
+import errno
 import importlib
 import io
 import os
 import pkgutil
 import re
-import signal
 import sys
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
+from lctx_harness import interrupts
 from lctx_harness.cli import commands, options
 from lctx_harness.errors import SubjectFailure, UsageError, suggest
 from lctx_harness.terminal import note
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _EPILOG = """\
 example:
   lctx-bench run --subject engine --subject lean-ctx --corpus django
@@ -78,20 +81,42 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    for ending in (signal.SIGTERM, signal.SIGHUP):  # clean up as for Ctrl-C
-        if signal.getsignal(ending) == signal.SIG_DFL:
-            signal.signal(ending, signal.default_int_handler)
+    with interrupts.watching():
+        try:
+            return _run(argv)
+        except BaseException as error:
+            if not (interrupts.asked() or isinstance(error, KeyboardInterrupt)):
+                raise
+        with suppress(KeyboardInterrupt):
+            note("lctx-bench: interrupted.")
+        return 130
+
+
+def _run(argv: Sequence[str] | None) -> int:
     try:
         args = _parse(argv)
-        code = int(args.handler(args))
+
+        from lctx_harness.scratch import one_run
+
+        with one_run():
+            code = int(args.handler(args))
         sys.stdout.flush()
+        interrupts.check()
         return code
     except (UsageError, SubjectFailure) as error:
+        interrupts.check()
         note(f"lctx-bench: {error}")
         return 2 if isinstance(error, UsageError) else 1
-    except KeyboardInterrupt:
-        note("lctx-bench: interrupted.")
-        return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+    except OSError as error:
+        if error.errno not in _NO_ROOM and not isinstance(error, BrokenPipeError):
+            raise
+        with suppress(OSError):
+            sys.stdout.flush()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit would try again
+        if isinstance(error, BrokenPipeError):
+            return 141
+        note(
+            f"lctx-bench: Cannot write {error.filename or 'the output'}: {error.strerror}. "
+            "Free some space, or send it elsewhere."
+        )
+        return 2

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lctx_harness import interrupts
 from lctx_harness.errors import UsageError
 
 if TYPE_CHECKING:
@@ -139,11 +140,14 @@ def finish(record: "Record", text: str, json_file: Path | None) -> int:
     """Save and print a measurement, and give its exit code."""
     if record.provenance.interrupted and not record.rows:
         raise KeyboardInterrupt  # an empty record must not replace an earlier one
-    try:
-        if json_file:
-            record.save(json_file)
-    finally:
-        show(text)
+    with interrupts.held():
+        try:
+            if json_file:
+                record.save(json_file)
+        finally:
+            show(text)
     if record.provenance.interrupted:
         raise KeyboardInterrupt
-    return 1 if record.failed else 0
+    if record.failed:
+        return 1
+    return 0 if any(row.status == "ok" for row in record.rows) else 3

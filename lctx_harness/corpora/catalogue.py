@@ -13,6 +13,8 @@ from pathlib import Path
 from lctx_harness.corpora import archives, revisions, synthetic
 from lctx_harness.corpora.archives import Archive
 from lctx_harness.corpora.corpus import Corpus, Query
+from lctx_harness.corpora.listing import searched_files
+from lctx_harness.corpora.snapshots import digest_of
 from lctx_harness.errors import Unavailable, UsageError, suggest
 from lctx_harness.repo import git, phases
 from lctx_harness.storage import cached
@@ -171,11 +173,17 @@ def _cached(name: str, pin: str, fill: Callable[[Path, Path], None]) -> Corpus:
         note(f"Preparing the corpus {name} (once)")
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             fill(folder / "tree", Path(scratch))
-        corpus = Corpus.of_folder(name, folder / "tree")
-        manifest = {"files": corpus.files, "digest": corpus.digest}
-        (folder / "manifest.json").write_text(json.dumps(manifest))
+        (folder / "manifest.json").write_text(json.dumps(described(folder)))
+
+    def described(folder: Path) -> dict[str, object]:
+        files = searched_files(folder / "tree")
+        return {"files": files, "digest": digest_of(name, folder / "tree", files)}
+
+    def is_whole(folder: Path) -> bool:
+        return bool(json.loads((folder / "manifest.json").read_text()) == described(folder))
 
     label = re.sub(r"[^\w.-]", "_", name)[:40]
-    folder = cached(f"corpora/{label}-{hashlib.sha256(pin.encode()).hexdigest()[:12]}", prepare)
+    key = f"corpora/{label}-{hashlib.sha256(pin.encode()).hexdigest()[:12]}"
+    folder = cached(key, prepare, is_whole=is_whole)
     manifest = json.loads((folder / "manifest.json").read_text())
     return Corpus(name, folder / "tree", tuple(manifest["files"]), manifest["digest"])

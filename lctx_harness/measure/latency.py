@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from lctx_harness import interrupts
 from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.errors import SubjectFailure, Unavailable
 from lctx_harness.measure import answer_cache
@@ -116,12 +117,22 @@ def measure(
             for trial in side.live:
                 with trial.catching():
                     side.resident.session()
-        for number, query in enumerate(queries):
-            progress.step(f"timing {query.name}")
-            take_turns([side.trials[number] for side in sides], query, settings.iters)
-        for side in sides:
-            record.servers += finish_side(side, corpus, expected, settings)
-            record.rows += [trial.row(corpus.name, side.path) for trial in side.trials]
+        timed = 0
+        try:
+            for number, query in enumerate(queries):
+                progress.step(f"timing {query.name}")
+                take_turns([side.trials[number] for side in sides], query, settings.iters)
+                timed += 1
+            for side in sides:
+                record.servers += finish_side(side, corpus, expected, settings)
+        finally:  # Ctrl-C keeps the finished queries
+            with interrupts.held():
+                record.rows += [
+                    trial.row(corpus.name, side.path)
+                    for side in sides
+                    for number, trial in enumerate(side.trials)
+                    if number < timed or trial.failure
+                ]
     return record
 
 

@@ -15,7 +15,7 @@ from lctx_harness.corpora.corpus import Corpus
 from lctx_harness.corpora.listing import searched_files
 from lctx_harness.errors import UsageError
 from lctx_harness.measure import dialect
-from lctx_harness.storage import cache_dir, write_atomically
+from lctx_harness.storage import recall, remember
 from lctx_harness.terminal import Progress
 
 Hit: TypeAlias = tuple[str, int]
@@ -57,14 +57,12 @@ def expected_hits(corpus: Corpus, patterns: Sequence[str]) -> dict[str, set[Hit]
     """The hits of each pattern. A slow scan is kept, under the hash of all that decides it."""
     rules = Path(__file__).read_text("utf-8") + Path(dialect.__file__).read_text("utf-8")
     key = hashlib.sha256(json.dumps([rules, corpus.digest, *patterns]).encode()).hexdigest()
-    kept = cache_dir() / "oracle" / f"{key[:32]}.json"
-    if kept.exists():
-        found = json.loads(kept.read_text())
-    else:
+    kept = f"oracle/{key[:32]}.json"
+    if (found := recall(kept)) is None:
         started = time.monotonic()
         found = _scan(corpus.root, corpus.files, patterns)
         if time.monotonic() - started > _WORTH_KEEPING_SECONDS:
-            write_atomically(kept, json.dumps(found, separators=(",", ":")))
+            remember(kept, found)
     return {pattern: _as_hits(lines) for pattern, lines in found.items()}
 
 

@@ -3,9 +3,9 @@
 import random
 import statistics
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
-from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
 from lctx_harness.corpora.corpus import Corpus, Query
@@ -136,8 +136,6 @@ def _explain_by_the_walk(paths: Sequence[Side]) -> None:
 
 
 def _at_once(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Untimed work for both sides. These threads are daemons, so Ctrl-C waits for no server."""
-    if not items:
-        return []
-    with ThreadPool(len(items)) as pool:
-        return pool.map(work, items, chunksize=1)
+    """Untimed work for both sides."""
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(work, items))

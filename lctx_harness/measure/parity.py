@@ -122,7 +122,7 @@ def whole_answer(session: Session, corpus: Corpus, pattern: str, expected: Set[H
         files, scoped = _ask_scopes(session, corpus, pattern, expected, room, wanted)
     else:
         files, scoped = _ask_small_copy(session, corpus, pattern, expected, room)
-    if not files:
+    if not files and not cut_by_us:
         raise SubjectFailure(
             f"replies stop at {len(hits)} hits, and no file has so few, so nothing shows that the "
             "server finds them all. Lift its cap in a [parity] table, or choose a rarer query."

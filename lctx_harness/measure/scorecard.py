@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from lctx_harness.corpora.corpus import scratch_folder
 from lctx_harness.errors import SubjectFailure, Unavailable
 from lctx_harness.measure import oracle, parity
 from lctx_harness.measure.scorecard_cases import CASES, CONTROL, Case
 from lctx_harness.records import Record
 from lctx_harness.records.provenance import provenance
 from lctx_harness.records.rows import CheckRow, Row, Status
+from lctx_harness.scratch import scratch_folder
 from lctx_harness.subjects.install import installed
 from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.session import Session

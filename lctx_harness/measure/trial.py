@@ -27,6 +27,7 @@ class Trial(Contender[Reply]):
     settings: Settings
     jaccard: float | None = None
     compared: int = 0
+    unchecked: int = 0
     misses: int | None = None
     samples_ms: list[float] = field(default_factory=list)
     tokens: list[int] = field(default_factory=list)
@@ -55,6 +56,8 @@ class Trial(Contender[Reply]):
         answer = parity.whole_answer(session, corpus, pattern, expected)
         agreement = parity.against_oracle(answer, expected)
         self.compared += agreement.compared
+        if len(expected) > parity.MAX_WHOLE_SET:
+            self.unchecked += max(len(expected) - agreement.compared, 0)
         self.misses = (self.misses or 0) + len(agreement.missing) + len(agreement.extra)
         unread = "" if answer.hits else parity.unread_reply(self.subject.search, answer.reply)
         self.judge(agreement, pattern, "the oracle", unread)
@@ -99,6 +102,8 @@ class Trial(Contender[Reply]):
             self.misses,
             self.compared,
         )
+        if self.unchecked:
+            row.lines_unchecked = self.unchecked
         if self.failure:
             row.status, row.reason = "failed", self.failure
             return row

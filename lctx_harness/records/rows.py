@@ -45,6 +45,7 @@ class RunRow(_Timed):
     tokens: int | None = None
     jaccard: float | None = None
     parity_misses: int | None = None
+    lines_unchecked: int | None = None
 
 
 class MeasuredQuery(RunRow):

@@ -98,6 +98,17 @@ def _footnote(record: Record) -> str:
         notes.append(f"A row has {samples} samples, so its p99 is about the maximum.")
     if any(row.first_call for row in timed):
         notes.append("A class's row times each of its queries once; its tokens are their mean.")
+    notes += [
+        f"{row.query}: its answer is too large for lctx-bench to check whole, so "
+        f"{row.lines_unchecked:,} of its lines were not compared."
+        for row in timed
+        if row.lines_unchecked
+    ]
+    if record.provenance.interrupted:
+        notes.append(
+            "Interrupted: only the finished queries are here, and a server that has no line under "
+            "Servers was not probed for an answer cache."
+        )
     for server in record.servers:
         notes += [f"{server.subject}: {each}" for each in server.notes]
         if server.answer_cache == "inconclusive":

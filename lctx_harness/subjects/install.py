@@ -37,6 +37,7 @@ def installed(subject: Subject) -> Subject:
     folder = cached(
         f"subjects/{label}-{hashlib.sha256(pin.encode()).hexdigest()[:8]}",
         lambda empty: _install(subject, plan, empty),
+        may_grow=True,
     )
     if plan.program is None:
         return subject.placed(install=folder)

@@ -19,6 +19,7 @@ from mcp import types
 from mcp.shared.message import SessionMessage
 from pydantic import TypeAdapter, ValidationError
 
+from lctx_harness import interrupts
 from lctx_harness.errors import SubjectFailure
 
 MAX_MESSAGE_BYTES = 256 << 20
@@ -102,11 +103,15 @@ class TimedPipe:
                 for line in lines:
                     self._take(line, stamp)
             if len(self._partial) > MAX_MESSAGE_BYTES:
-                raise SubjectFailure(f"a message is over {MAX_MESSAGE_BYTES >> 20} MB, the limit")
+                raise SubjectFailure(
+                    f"a message is over {MAX_MESSAGE_BYTES >> 20} MB, the limit of what lctx-bench "
+                    "reads. If the reply is right to be so long, choose a rarer query."
+                )
         elif self._child.poll() is not None and not self._readable.poll(0):
             raise self._ended()  # a child of the server still holds the pipe open
 
     def _wait(self, wait_ms: int) -> None:
+        interrupts.check()
         if self._clock() > self._deadline:
             raise SubjectFailure(
                 f"timed out: no reply in {self.timeout:g} s. "

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import psutil
 
+from lctx_harness import interrupts, watchdog
 from lctx_harness.errors import SubjectFailure
-from lctx_harness.subjects import watchdog
 from lctx_harness.terminal import note
 
 STDERR_TAIL_BYTES = 1500
@@ -103,6 +103,7 @@ class ServerProcess:
                 total += sum(process.cpu_times()[:4])
         return total
 
+    @interrupts.held()
     def stop(self) -> None:
         """Close stdin, then SIGTERM, then SIGKILL, as the MCP specification orders it."""
         if self._stopped:
@@ -117,7 +118,8 @@ class ServerProcess:
                 self._exits_within(0.5)
         finally:
             self._signal_group(signal.SIGKILL)
-            watchdog.kill(family + watchdog.marked(lambda mark: mark == self._mark))
+            watchdog.kill(family)
+            watchdog.end(self._mark)
             self.child.wait()
             self.child.stdout.close()
             try:

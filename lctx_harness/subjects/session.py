@@ -15,8 +15,9 @@ from typing import Any, Self, TypeVar
 
 from mcp import ClientSession, MCPError, types
 
-from lctx_harness.corpora.corpus import scratch_folder
+from lctx_harness import interrupts
 from lctx_harness.errors import SubjectFailure
+from lctx_harness.scratch import scratch_folder
 from lctx_harness.subjects.install import installed
 from lctx_harness.subjects.pipe import TimedPipe
 from lctx_harness.subjects.process import ServerProcess, throwaway_environment
@@ -76,6 +77,7 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @interrupts.held()
     def close(self) -> None:
         self.closed = True
         self._cleanup.close()
@@ -89,6 +91,7 @@ class Session:
     def abandon(self, reason: str) -> SubjectFailure:
         """End the server, and give the failure to raise, with the tail of its stderr."""
         self.close()
+        interrupts.check()  # whatever an interrupt broke is not the server's failure
         tail = self.process.stderr_tail if hasattr(self, "process") else ""
         return SubjectFailure(f"{reason}\nThe end of its stderr:\n{tail}" if tail else reason)
 
@@ -267,9 +270,12 @@ class Session:
                 self._timeout,
             )
 
+    @interrupts.held()
     def _run(self, request: Coroutine[Any, Any, T]) -> T:
-        if self.closed:
+        """Ctrl-C is held: inside the SDK it would pass for a closed connection."""
+        if self.closed or interrupts.asked():
             request.close()
+            interrupts.check()
             raise SubjectFailure("the server had already failed")
         try:
             return self._loop.run_until_complete(request)

@@ -14,7 +14,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lctx_harness.corpora.catalogue import open_corpus
-from lctx_harness.corpora.corpus import scratch_folder
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.gate.calibration.trials import CORPUS, Change, Judge
 from lctx_harness.history import scaffold
@@ -23,6 +22,7 @@ from lctx_harness.measure.workload import Settings
 from lctx_harness.records import Record
 from lctx_harness.records.rows import TrialRow
 from lctx_harness.repo import git
+from lctx_harness.scratch import scratch_folder
 from lctx_harness.subjects.subject import Subject
 
 _SUBJECT = "subject.json"

@@ -79,7 +79,7 @@ def test_a_corpus_out_of_reach_is_skipped_with_the_reason(bench, tmp_path, monke
     monkeypatch.setenv("LCTX_BENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("LEAN_CTX_REPO", str(tmp_path))
     done = bench("run", "--corpus", "lean-ctx")
-    assert done.code == 0 and {row["status"] for row in done.rows} == {"skipped"}
+    assert done.code == 3 and {row["status"] for row in done.rows} == {"skipped"}
     assert "Set LEAN_CTX_REPO" in done.out
 
 

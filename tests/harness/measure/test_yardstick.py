@@ -128,5 +128,23 @@ def test_a_huge_hit_set_is_compared_whole_in_parts(run_small, fake_subject, monk
     assert_no_number(run_small(fake_subject("lose=src/module_13", more=more)).by_query["common"])
 
 
+@pytest.mark.parametrize("scope", [SCOPE, ""])
+def test_one_file_past_our_limit_is_checked_as_far_as_it_can_be(
+    bench, fake_subject, monkeypatch, tmp_path, scope
+):
+    monkeypatch.setattr("lctx_harness.measure.parity.MAX_WHOLE_SET", 100)
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code" / "huge.txt").write_text("needle\n" * 130)
+    asked = ("--corpus", tmp_path / "code", "--query", "needle", "--iters", 1)
+    done = bench("run", "--subject", fake_subject(more=scope), *asked)
+    assert done.code == 0 and (done.rows[0]["lines_compared"], done.rows[0]["lines_unchecked"]) == (
+        100,
+        30,
+    )
+    assert "too large for lctx-bench to check whole" in done.out
+    strict = fake_subject("invent", more=scope + "exact = true")
+    assert bench("run", "--subject", strict, *asked).code == 1
+
+
 def test_a_timed_server_finds_nothing_that_the_checked_one_stored(run_small, fake_subject):
     assert run_small(fake_subject("write", "warm")).code == 0

@@ -1,7 +1,8 @@
-"""Ends a server's processes even if the harness is killed outright, as by asv's time-out.
+"""Ends every process that the harness started, even if the harness is killed outright.
 
-Run as a script, once for each harness process, it waits for its stdin to close and then kills
-whatever carries the harness's mark in its environment.
+Each carries a mark in its environment, which starts with the marks of those that started it. Run
+as a script, once for each harness process, this waits for its stdin to close and then kills
+whatever carries that process's mark.
 """
 
 import contextlib
@@ -14,6 +15,7 @@ from functools import cache
 import psutil
 
 MARK = "LCTX_BENCH_OWNER"
+_SWEEPS = 20
 
 
 def marked(matches: Callable[[str], bool]) -> list[psutil.Process]:
@@ -22,7 +24,7 @@ def marked(matches: Callable[[str], bool]) -> list[psutil.Process]:
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
-            if matches(process.environ().get(MARK, "")):
+            if pid != os.getpid() and matches(process.environ().get(MARK, "")):
                 found.append(process)
     return found
 
@@ -33,9 +35,18 @@ def kill(processes: list[psutil.Process]) -> None:
             process.kill()
 
 
+def end(mark: str) -> None:
+    """Until none is left, since one may start another while it is being found."""
+    for _ in range(_SWEEPS):
+        if not (found := marked(lambda carried: mark in carried)):
+            return
+        kill(found)
+
+
 def new_mark() -> str:
-    """The value of MARK for one more server."""
-    return f"{_watched(os.getpid())[0]}{os.urandom(4).hex()}"
+    """The value of MARK for one more child."""
+    inherited, own = os.environ.get(MARK, ""), _watched(os.getpid())[0]
+    return f"{inherited}{'' if own in inherited else own}{os.urandom(4).hex()}-"
 
 
 @cache
@@ -54,4 +65,4 @@ def _watched(pid: int) -> "tuple[str, subprocess.Popen[bytes]]":
 
 
 if __name__ == "__main__":
-    kill(marked(lambda mark: mark.startswith(sys.argv[1])))
+    end(sys.argv[1])
