@@ -2,7 +2,9 @@
 "use strict";
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const WIDTH = 1040;
+// Drawn at the page's own width: a chart that is scaled down takes its text with it.
+const WIDTH = document.getElementById("charts").clientWidth;
+const NARROW = WIDTH < 600;
 const STYLE = { fontSize: "12px", overflow: "visible" };
 const subjects = [...new Set([...data.searches, ...data.servers, ...data.tasks].map((d) => d.subject))];
 const color = { domain: subjects, scheme: "observable10", type: "categorical" };
@@ -14,13 +16,24 @@ function add(tag, text, className = "") {
   document.getElementById("charts").append(element);
 }
 
+// A name too long for its margin loses its start, since names differ most at their ends.
+function shorten(label) {
+  let name = label.textContent;
+  while (label.getBoundingClientRect().left < 0 && name.length > 1) {
+    name = name.slice(1);
+    label.textContent = `…${name}`;
+  }
+}
+
 function chart(title, caption, options) {
   add("h3", title);
   add("p", caption, "aside");
-  document.getElementById("charts").append(Plot.plot({ width: WIDTH, style: STYLE, color, ...options }));
+  const drawn = Plot.plot({ width: WIDTH, style: STYLE, color, ...options });
+  document.getElementById("charts").append(drawn);
+  for (const label of drawn.querySelectorAll("[aria-label='y-axis tick label'] text")) shorten(label);
 }
 
-const margin = (labels) => Math.min(320, 20 + 7 * d3.max(labels, (label) => label.length));
+const margin = (labels) => Math.min(320, WIDTH * 0.4, 20 + 7 * d3.max(labels, (label) => label.length));
 
 // A log axis with room on both sides, labelled at whole powers of ten.
 function logAxis(label, values) {
@@ -35,14 +48,15 @@ function distributions(rows) {
   const queries = [...new Set(rows.map((row) => row.query))];
   const place = { y: "side", fy: "query" };
   chart("Latency of each call", "A dot is one call. The bar and the figure give the median.", {
-    height: 60 + queries.length * (sides.length * 22 + 20),
+    height: 60 + queries.length * (sides.length * 22 + (NARROW ? 40 : 20)),
     marginLeft: margin(sides),
-    marginRight: margin(queries),
+    marginRight: NARROW ? 16 : margin(queries),
     marginBottom: 40,
     x: logAxis("milliseconds", samples.map((sample) => sample.ms)),
     y: { domain: sides, label: null },
-    fy: { domain: queries, label: null },
+    fy: { domain: queries, label: null, axis: NARROW ? null : "right", padding: NARROW ? 0.3 : 0.1 },
     marks: [
+      NARROW ? Plot.text(queries, { fy: (query) => query, frameAnchor: "top-left", dy: -14, fontWeight: 600 }) : null,
       Plot.frame({ stroke: "#d8dde5" }),
       Plot.dot(samples, { ...place, x: "ms", fill: "subject", fillOpacity: 0.3, r: 3.5 }),
       Plot.tickX(rows, { ...place, x: "p50", strokeWidth: 2 }),
