@@ -16,7 +16,7 @@ NAMES = {
     2: "Ranked code in one call",
     3: "Symbols and bodies on hits",
     4: "A token diet",
-    5: "A symbol and reference graph",
+    5: "References and routes",
     6: "Large trees and hard patterns",
 }
 
