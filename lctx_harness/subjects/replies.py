@@ -13,6 +13,8 @@ from typing import Any, ClassVar, NamedTuple
 from lctx_harness.subjects.subject import JsonHits, Tool
 
 _NUMBERED = re.compile(r"(\d{1,12}):")
+_CONTEXT = re.compile(r"(\d{1,12})-")
+_CONTEXT_AFTER_PATH = re.compile(r"-(\d{1,12})(?=-)")
 _AFTER_PATH = re.compile(r":(\d{1,12})(?:[: ]|$)")
 _LOOKS_LIKE_A_PATH = re.compile(r"[^\s\[(]*(?:/[^\s/]+|\.[A-Za-z]\w*)")
 _LONGEST_PATH = 4096
@@ -45,13 +47,18 @@ class Reply:
     elapsed_ms: float
     arguments: str
     root: Path
+    has_context: bool = False
+    """Whether the call asked for lines around its hits. Otherwise `12-30` is no numbered line."""
 
     def excerpt(self, size: int = 400) -> str:
         return self.text[:size] + (" ..." if len(self.text) > size else "") or "(an empty reply)"
 
-    def lines(self, tool: Tool, path: str = "") -> list[ReplyLine]:
-        """The numbered lines, in order. `path` is the file or folder that the call named."""
-        reader = _Reader(self.root, path)
+    def lines(self, tool: Tool, path: str = "", *, context: bool = False) -> list[ReplyLine]:
+        """The hits in order and, with `context`, the lines around them too.
+
+        `path` is the file or folder that the call named.
+        """
+        reader = _Reader(self.root, path, self.has_context, context)
         if tool.json_hits:
             found = reader.from_json(self._documents(), tool.json_hits, reader.named_file)
         elif tool.hits:
@@ -60,6 +67,11 @@ class Reply:
             found = reader.from_usual_forms(self.text)
         shift = 1 - tool.first_line
         return [ReplyLine(file, line + shift, text) for file, line, text in found]
+
+    def files(self, path: str = "") -> list[str]:
+        """The files that the reply lists, one to a line."""
+        reader = _Reader(self.root, path)
+        return list(dict.fromkeys(filter(None, map(reader.file_named, self.text.split("\n")))))
 
     def _documents(self) -> list[Any]:
         return list(_json_in(self.text)) or [self.structured]
@@ -86,7 +98,10 @@ def describe_format(tool: Tool) -> str:
 
 
 class _Reader:
-    def __init__(self, root: Path, scope: str) -> None:
+    def __init__(
+        self, root: Path, scope: str, has_context: bool = False, keep_context: bool = False
+    ) -> None:
+        self._has_context, self._keep_context = has_context, keep_context
         self._root, self._scope = str(root), scope
         self._is_file = cache(lambda path: os.path.isfile(f"{root}/{path}"))
         self._relative = cache(self._to_relative)
@@ -106,6 +121,10 @@ class _Reader:
             if not inside and self._is_file(rebased := posixpath.join(folder, path)):
                 return rebased
         return path
+
+    def file_named(self, row: str) -> str | None:
+        path = self._relative(row) if 0 < len(row) < _LONGEST_PATH else None
+        return path if path and self._is_file(path) else None
 
     def from_json(
         self, node: Any, keys: JsonHits, path: str | None
@@ -137,7 +156,7 @@ class _Reader:
             if (found := hit.search(row)) and (found["line"] or "").isdecimal():
                 groups = found.groupdict()
                 file = self._relative(groups["path"]) if groups.get("path") else path
-                if file:
+                if file and (self._keep_context or not groups.get("context")):
                     yield file, int(found["line"]), groups.get("text") or row[found.end() :]
             elif title and (found := title.search(row)):
                 path = self._relative(found.groupdict().get("path") or found[0])
@@ -151,12 +170,23 @@ class _Reader:
                 yield heading, int(numbered[1]), row[numbered.end() :]
             elif flat := self._flat(row, must_exist=True):
                 yield flat
-            elif 0 < len(row) < _LONGEST_PATH and self._is_file(self._relative(row)):
-                heading = self._relative(row)
+            elif file := self.file_named(row):
+                heading = file
+            elif self._has_context and (around := self._around(row, heading)):
+                if self._keep_context:
+                    yield around
             elif flat := self._flat(row, must_exist=False):
                 yield flat  # a file that is not there is a wrong hit, not a notice
             elif len(row) < _LONGEST_PATH and _LOOKS_LIKE_A_PATH.fullmatch(row):
                 heading = self._relative(row)
+
+    def _around(self, row: str, heading: str | None) -> tuple[str, int, str] | None:
+        """A line of context: `path-12-text`, or `12-text` under a path."""
+        for split in _CONTEXT_AFTER_PATH.finditer(row, 0, _LONGEST_PATH):
+            if path := self.file_named(row[: split.start()]):
+                return path, int(split[1]), row[split.end() + 1 :]
+        numbered = _CONTEXT.match(row)
+        return (heading, int(numbered[1]), row[numbered.end() :]) if heading and numbered else None
 
     def _flat(self, row: str, must_exist: bool) -> tuple[str, int, str] | None:
         for split in _AFTER_PATH.finditer(row, 0, _LONGEST_PATH):

@@ -120,21 +120,36 @@ class Session:
             reply.error = True
         return reply
 
-    def search(self, pattern: str, max_results: int, path: str = "", include: str = "") -> Reply:
-        """`path` and `include` narrow the search where the subject says how."""
+    def search(
+        self,
+        pattern: str,
+        max_results: int,
+        path: str = "",
+        include: str = "",
+        context: int = 0,
+        files_only: bool = False,
+        *,
+        before: int = 0,
+        after: int = 0,
+    ) -> Reply:
+        """An option is sent only where the subject says how. Ask `supports` first."""
         search = self.subject.search
-        extra = {
-            **(search.scope or {} if path else {}),
-            **(search.include or {} if include else {}),
-        }
-        return self.use(
-            search,
-            extra,
-            pattern=pattern,
-            max_results=max_results,
-            path=path or ".",
-            include=include,
-        )
+        around = {"context": context, "before": before, "after": after}
+        options = {"path": path, "include": include, "files_only": files_only, **around}
+        extra: dict[str, Any] = {}
+        for name in filter(options.get, options):
+            extra |= search.option(name) or {}
+        options["path"] = path or "."
+        return self.use(search, extra, pattern=pattern, max_results=max_results, **options)
+
+    def supports(self, option: str) -> bool:
+        """Whether the subject declares this option of `search`, and this release lists it."""
+        search = self.subject.search
+        added = search.option(option)
+        if added is None or option in ("path", "include"):  # servers take these unlisted too
+            return added is not None
+        listed = next((tool for tool in self.tools if tool["name"] == search.tool), {})
+        return added.keys() <= listed.get("inputSchema", {}).get("properties", {}).keys()
 
     def offers(self, call: Call | None) -> bool:
         """Whether the server lists this tool, with every argument that carries a question."""
@@ -298,7 +313,10 @@ class Session:
     ) -> Reply:
         asked = self._without_places(json.dumps(dict(arguments), ensure_ascii=False))
         text = self._without_places(text)
-        return Reply(text, structured, meta, is_error, self._elapsed_ms(), asked, self.root)
+        reply = Reply(text, structured, meta, is_error, self._elapsed_ms(), asked, self.root)
+        around = (self.subject.search.option(name) or {} for name in ("context", "before", "after"))
+        reply.has_context = any(arguments.get(key) for added in around for key in added)
+        return reply
 
     def _elapsed_ms(self) -> float:
         return (self._pipe.received_ns - self._pipe.sent_ns) / 1e6

@@ -18,7 +18,7 @@ _PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
 _PLACES = ("corpus", "home", "here", "python", "install", "program", "version")
 _PER_CALL = (
     *("pattern", "max_results", "path", "include", "start_line", "end_line", "line_count"),
-    *("symbol", "task", "nonce"),
+    *("symbol", "task", "nonce", "context", "before", "after"),
 )
 
 
@@ -122,6 +122,10 @@ class Tool(Call):
 class SearchTool(Tool):
     scope: Arguments | None = None
     include: Arguments | None = None
+    context: Arguments | None = None
+    before: Arguments | None = None
+    after: Arguments | None = None
+    files_only: Arguments | None = None
     cut: Regex | None = None
     not_fresh: Regex | None = None
     limit_notice: Regex | None = None
@@ -137,6 +141,11 @@ class SearchTool(Tool):
         if self.hits and not self.heading and "path" not in re.compile(self.hits).groupindex:
             raise ValueError("hits has no group named path. Add (?P<path>.+?), or a heading")
         return self
+
+    def option(self, name: str) -> dict[str, Any] | None:
+        """The arguments that one of `Session.search`'s options adds to a call."""
+        added: dict[str, Any] | None = getattr(self, "scope" if name == "path" else name)
+        return added
 
 
 class Conventions(Table):
