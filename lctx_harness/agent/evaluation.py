@@ -1,6 +1,7 @@
 """Runs an agent over tasks and subjects, and gives the record."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from itertools import product
 from typing import Any
@@ -9,20 +10,18 @@ from lctx_harness.agent.scoring.rubric import BadEvidence, Rubric
 from lctx_harness.agent.solvers.agents import Agent, AgentFailure, Scripted
 from lctx_harness.agent.tasks.files import Task, TaskSet, load_tasks
 from lctx_harness.agent.toolbox import OutOfBudget, Toolbox
+from lctx_harness.agent.warm_up import warm_up
 from lctx_harness.agent.yardstick import yardstick
 from lctx_harness.corpora import catalogue
 from lctx_harness.corpora.corpus import Corpus
 from lctx_harness.errors import SubjectFailure, Unavailable, UsageError
-from lctx_harness.measure.tokens import count_tokens, schema_tokens
 from lctx_harness.records import Record
 from lctx_harness.records.provenance import provenance
-from lctx_harness.records.rows import EvalRow, MeasuredTask, ServerRow, Status
+from lctx_harness.records.rows import EvalRow, MeasuredTask, Status
 from lctx_harness.subjects.resident import Resident
-from lctx_harness.subjects.session import DEFAULT_TIMEOUT, Session
+from lctx_harness.subjects.session import DEFAULT_TIMEOUT
 from lctx_harness.subjects.subject import Subject
 from lctx_harness.terminal import Progress
-
-_WARM_UP = "warm_up_probe"
 
 
 def evaluate(
@@ -30,34 +29,39 @@ def evaluate(
     tasks: TaskSet | None = None,
     agent: Agent | None = None,
     *,
+    beside: Subject | None = None,
     repeats: int = 1,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Record:
-    """By default, the scripted agent on the built-in tasks. Ctrl-C keeps the rows so far."""
+    """By default, the scripted agent on the built-in tasks. Ctrl-C keeps the rows so far.
+
+    The agent has the tools of `beside` as well as each subject's, and is first run with them alone.
+    """
     tasks, agent = tasks or load_tasks(), agent or Scripted()
+    if beside:
+        subjects = [beside, *(subject for subject in subjects if subject.name != beside.name)]
     _check_no_key_is_passed(subjects, agent)
     corpora, unavailable = catalogue.open_each(tasks.corpora, tasks.open)
     rubrics = _rubrics(tasks, corpora)
     settings = {**yardstick(tasks, agent.name, repeats), "timeout": timeout}
+    settings |= {"beside": beside.name} if beside else {}
     digests = {name: corpus.digest for name, corpus in corpora.items()}
     record = Record("eval", provenance=provenance(settings, digests))
     measured = sum(task.corpus in corpora for task in tasks.tasks)
     progress = Progress("eval", len(subjects) * measured * repeats)
     with record.until_interrupted():
         for subject, name in product(subjects, tasks.corpora):
-            own = [task for task in tasks.tasks if task.corpus == name]
-            runs = list(product(own, range(1, repeats + 1)))
-            if name in unavailable:
-                record.rows += [_row(subject, *run, "skipped", unavailable[name]) for run in runs]
-                continue
-            warm_up = partial(_warm_up, record, name)
-            with (
-                corpora[name].copy() as root,
-                Resident(subject, root, timeout, False, on_start=warm_up) as server,
-            ):
-                for task, repeat in runs:
+            chosen = [task for task in tasks.tasks if task.corpus == name]
+            added_to = None if subject is beside else beside
+            with ExitStack() as cleanup:
+                servers = _started(subject, added_to, corpora.get(name), record, timeout, cleanup)
+                for task, repeat in product(chosen, range(1, repeats + 1)):
+                    row = partial(_row, subject, added_to, task, repeat)
+                    if name in unavailable:
+                        record.rows.append(row("skipped", unavailable[name]))
+                        continue
                     progress.step(f"{subject.name}: {task.id}")
-                    record.rows.append(_attempt(server, agent, task, repeat, rubrics[task.id]))
+                    record.rows.append(_attempt(servers, agent, task, rubrics[task.id], row))
     return record
 
 
@@ -78,28 +82,31 @@ def _rubrics(tasks: TaskSet, corpora: dict[str, Corpus]) -> dict[str, Rubric]:
         raise UsageError(f"{tasks.name}, {error}") from None
 
 
-def _warm_up(record: Record, corpus: str, session: Session) -> None:
-    """An index that a tool builds on first use is a cost of the process, not of the first task."""
-    warm_ms = session.search(_WARM_UP, 1).elapsed_ms
-    for tool in (session.subject.compose, session.subject.refs):
-        if tool and session.offers(tool):
-            warm_ms += session.use(tool, task=_WARM_UP, symbol=_WARM_UP).elapsed_ms
-    record.servers.append(
-        ServerRow(
-            subject=session.subject.name,
-            corpus=corpus,
-            version=session.server_version,
-            schema_tokens=schema_tokens(session.tools),
-            instruction_tokens=count_tokens(session.instructions),
-            warm_up_ms=round(warm_ms, 3),
-        )
-    )
+def _started(
+    subject: Subject,
+    beside: Subject | None,
+    corpus: Corpus | None,
+    record: Record,
+    timeout: float,
+    cleanup: ExitStack,
+) -> list[Resident]:
+    """Each has a copy of its own, or the one would search what the other writes there."""
+    if corpus is None:
+        return []
+    on_start = partial(warm_up, record, corpus.name, timeout)
+    servers = [
+        Resident(subject, cleanup.enter_context(corpus.copy()), timeout, False, on_start=on_start)
+    ]
+    if beside:
+        servers.append(Resident(beside, cleanup.enter_context(corpus.copy()), timeout, False))
+    return [cleanup.enter_context(server) for server in servers]
 
 
-def _attempt(server: Resident, agent: Agent, task: Task, repeat: int, rubric: Rubric) -> EvalRow:
-    row = partial(_row, server.subject, task, repeat)
+def _attempt(
+    servers: list[Resident], agent: Agent, task: Task, rubric: Rubric, row: Callable[..., EvalRow]
+) -> EvalRow:
     try:
-        tools = Toolbox(server.session())
+        tools = Toolbox(servers[0].session(), servers[1].session() if servers[1:] else None)
     except (SubjectFailure, Unavailable) as error:
         return row("failed", str(error))
     figures: dict[str, Any] = {}
@@ -133,9 +140,16 @@ def _attempt(server: Resident, agent: Agent, task: Task, repeat: int, rubric: Ru
 
 
 def _row(
-    subject: Subject, task: Task, repeat: int, status: Status = "ok", reason: str = "", **rest: Any
+    subject: Subject,
+    beside: Subject | None,
+    task: Task,
+    repeat: int,
+    status: Status = "ok",
+    reason: str = "",
+    **rest: Any,
 ) -> EvalRow:
     rest |= {"repeat": repeat, "corpus": task.corpus, "question": task.question}
+    rest |= {"beside": beside.name} if beside else {}
     if status == "ok":
         return MeasuredTask(subject=subject.name, task=task.id, **rest)
     return EvalRow(subject=subject.name, task=task.id, status=status, reason=reason, **rest)

@@ -29,6 +29,8 @@ class Shown:
 
     lines: tuple[Line, ...] = ()
     cut: bool = False
+    listed: tuple[str, ...] = ()
+    """The files of a reply that was asked for files only."""
 
     def add_to(self, files: Files) -> None:
         for line in self.lines:
@@ -54,7 +56,7 @@ def _with_notes(
     """
     rows = iter(() if tool.json_hits else reply.text.split("\n"))
     note, previous = "", ""
-    for file, number, text in reply.lines(tool, path):
+    for file, number, text in reply.lines(tool, path, context=True):
         if file != previous:
             note, previous = "", file
         for row in rows:

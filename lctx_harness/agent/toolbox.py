@@ -1,6 +1,8 @@
-"""One task's use of a server: every call is counted, kept, and read for the lines that it shows."""
+"""One task's use of its tools: every call is counted, kept, and read for the lines it shows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lctx_harness.agent.shown import Files, Shown, shown_by
@@ -8,11 +10,10 @@ from lctx_harness.measure.tokens import count_tokens, schema_tokens
 from lctx_harness.records.rows import CallMade
 from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.session import Session
-from lctx_harness.subjects.subject import Tool
+from lctx_harness.subjects.subject import Tool, placeholders
 
 MAX_CALLS = 12
-MAX_TOKENS = 20_000
-ROLES = ("search", "read", "read_symbol", "compose", "refs")
+ROLES = ("search", "read", "read_symbol", "compose", "refs", "definition", "callers", "trace")
 _KEPT_CHARACTERS = 100_000
 
 
@@ -20,28 +21,92 @@ class OutOfBudget(Exception):
     """The task has used up its calls or its tokens."""
 
 
-class Toolbox:
-    """The server's schemas and instructions are in every turn's context."""
+@dataclass(frozen=True)
+class Budget:
+    calls: int = MAX_CALLS
+    tokens: int = 20_000
 
-    def __init__(self, session: Session) -> None:
-        self.session, self._subject = session, session.subject
+
+# Twice the calls of a real agent's median task, and half of a common context window: it ends a
+# hopeless task, and decides no comparison.
+GOAL_BUDGET = Budget(40, 100_000)
+
+
+def fixed_cost(session: Session) -> tuple[int, int]:
+    """The tokens of its schemas and of its instructions, which are in every turn's context."""
+    if session.subject.schemas_are_free:
+        return 0, 0
+    return schema_tokens(session.tools), count_tokens(session.instructions)
+
+
+class Toolbox:
+    """A server's tools by their role, with the agent's `own` beside them if it has any.
+
+    The server gets every call that it can express, until `leave_to_own` says otherwise.
+    """
+
+    def __init__(
+        self, session: Session, own: Session | None = None, budget: Budget | None = None
+    ) -> None:
+        self.session, self._own, self.budget = session, own, budget or Budget()
+        self._sessions = [session, own] if own else [session]
+        self._left_to_own: set[str] = set()
+        # Of two tools with one name, a model gets the server's.
+        self._by_name = {x["name"]: (x, each) for each in self._sessions[::-1] for x in each.tools}
+        self.listed = [tool for tool, _ in self._by_name.values()]
+        self.instructions = session.instructions
         self.files: Files = {}
         self.calls: list[CallMade] = []
-        self.tokens = self.billed_tokens = schema_tokens(session.tools) + count_tokens(
-            session.instructions
-        )
+        self.tokens = self.fixed_tokens = sum(sum(fixed_cost(each)) for each in self._sessions)
+        self._batch: int | None = None
+
+    @property
+    def billed_tokens(self) -> int:
+        """The context, summed over the turns that make calls and the one that answers."""
+        context, after_turn = self.fixed_tokens, {}
+        for call in self.calls:
+            context += call.call_tokens + call.reply_tokens
+            after_turn[call.turn] = context
+        return self.fixed_tokens + sum(after_turn.values())
+
+    @contextmanager
+    def one_turn(self) -> Iterator[None]:
+        """Calls that are sent together, so none of them may depend on another's reply."""
+        outer, self._batch = self._batch, self._turn()
+        try:
+            yield
+        finally:
+            self._batch = outer
 
     def can(self, ability: str) -> bool:
-        if ability in ROLES:
-            return self.session.offers(getattr(self._subject, ability))
-        search = self._subject.search
-        return (search.scope if ability == "path" else search.include) is not None
+        """`ability` is a role, or an option of the search."""
+        return any(self._has(each, ability) for each in self._sessions)
 
-    def search(self, pattern: str, limit: int, path: str = "", include: str = "") -> Shown:
+    def needs_path(self, role: str) -> bool:
+        return "path" in placeholders(getattr(self._best_for(role).subject, role).arguments)
+
+    def leave_to_own(self, role: str) -> bool:
+        """Stop using the server for this role. False if that leaves nothing new to try."""
+        if not self._own or not self._has(self._own, role):
+            return False
+        was_the_servers = not next(x.own for x in reversed(self.calls) if x.role == role)
+        self._left_to_own.add(role)
+        return was_the_servers
+
+    def search(
+        self, pattern: str, limit: int, path: str = "", include: str = "", **options: Any
+    ) -> Shown:
+        """`options` are those of `Session.search`. Any that no tool takes is dropped."""
         self._check_budget()
-        reply = self.session.search(pattern, limit, path, include)
-        shown = self._take("search", self._subject.search, reply, path)
-        return Shown(shown.lines, shown.cut or len(shown.lines) == limit)
+        options |= {"path": path, "include": include}
+        session = self._best_for("search", *filter(options.get, options))
+        options = {name: value for name, value in options.items() if session.supports(name)}
+        reply = session.search(pattern, limit, **options)
+        scope = options.get("path", "")
+        listed = tuple(reply.files(scope)) if options.get("files_only") else ()
+        shown = self._take(session, "search", session.subject.search, reply, scope)
+        hits = reply.lines(session.subject.search, scope) if reply.has_context else shown.lines
+        return replace(shown, cut=shown.cut or len(listed or hits) == limit, listed=listed)
 
     def read(self, path: str, start: int, end: int) -> Shown:
         return self._use("read", path=path, start_line=start, end_line=end)
@@ -55,41 +120,75 @@ class Toolbox:
     def refs(self, symbol: str) -> Shown:
         return self._use("refs", symbol=symbol)
 
+    def definition(self, symbol: str) -> Shown:
+        return self._use("definition", symbol=symbol)
+
+    def callers(self, symbol: str) -> Shown:
+        return self._use("callers", symbol=symbol)
+
+    def trace(self, start: str, end: str) -> Shown:
+        return self._use("trace", **{"from": start, "to": end})
+
     def call(self, name: str, arguments: Mapping[str, Any]) -> str:
-        """Any of the server's tools, as a model asked for it. Gives the reply's text."""
+        """Any listed tool, as a model asked for it. Gives the reply's text."""
         self._check_budget()
-        reply = self.session.call(name, arguments)
-        tables = ((role, getattr(self._subject, role)) for role in ROLES)
-        role, tool = next(
+        session = self._by_name[name][1] if name in self._by_name else self.session
+        reply = session.call(name, arguments)
+        tables = ((role, getattr(session.subject, role)) for role in ROLES)
+        # One tool may serve several roles: the arguments tell which was meant.
+        role, tool = max(
             ((role, tool) for role, tool in tables if tool and tool.tool == name),
-            ("other", Tool.model_validate({"tool": name})),
+            key=lambda table: sum(
+                1 + (arguments[key] == value) if key in arguments else -1
+                for key, value in table[1].arguments.items()
+            ),
+            default=("other", Tool.model_validate({"tool": name})),
         )
         key = next((key for key, value in tool.arguments.items() if value == "{path}"), "path")
         path = str(arguments.get(key) or "").removeprefix(f"{Reply.ROOT}/").removeprefix("./")
-        self._take(role, tool, reply, path)
+        self._take(session, role, tool, reply, path)
         return reply.text
+
+    def _has(self, session: Session, ability: str) -> bool:
+        if ability in ROLES:
+            return session.offers(getattr(session.subject, ability))
+        return session.supports(ability)
+
+    def _best_for(self, role: str, *options: str) -> Session:
+        if self._own and role in self._left_to_own:
+            return self._own
+        able = (each for each in self._sessions if self._has(each, role))
+        return max(able, key=lambda each: sum(map(each.supports, options)), default=self.session)
 
     def _use(self, role: str, **values: Any) -> Shown:
         self._check_budget()
-        tool = getattr(self._subject, role)
-        return self._take(role, tool, self.session.use(tool, **values), values.get("path", ""))
+        session = self._best_for(role)
+        tool = getattr(session.subject, role)
+        return self._take(session, role, tool, session.use(tool, **values), values.get("path", ""))
+
+    def _turn(self) -> int:
+        return self._batch or (self.calls[-1].turn + 1 if self.calls else 1)
 
     def _check_budget(self) -> None:
-        if len(self.calls) >= MAX_CALLS:
-            raise OutOfBudget(f"{MAX_CALLS} calls")
-        if self.tokens > MAX_TOKENS:
-            raise OutOfBudget(f"{MAX_TOKENS:,} tokens")
+        if len(self.calls) >= self.budget.calls:
+            raise OutOfBudget(f"{self.budget.calls} calls")
+        self._check_tokens()
 
-    def _take(self, role: str, tool: Tool, reply: Reply, path: str) -> Shown:
+    def _check_tokens(self) -> None:
+        if self.tokens > self.budget.tokens:
+            raise OutOfBudget(f"{self.budget.tokens:,} tokens")
+
+    def _take(self, session: Session, role: str, tool: Tool, reply: Reply, path: str) -> Shown:
         call_tokens = count_tokens(f"{tool.tool} {reply.arguments}")
         reply_tokens = count_tokens(reply.text)
         self.tokens += call_tokens + reply_tokens
-        self.billed_tokens += self.tokens
         # A reply that overflows the budget is paid for, but the agent has no room to read it.
-        fits = self.tokens <= MAX_TOKENS
-        shown = shown_by(reply, self._subject, tool, path) if fits else Shown()
+        fits = self.tokens <= self.budget.tokens
+        shown = shown_by(reply, session.subject, tool, path) if fits else Shown()
         self.calls.append(
             CallMade(
+                turn=self._turn(),
+                own=session is self._own,
                 role=role,
                 tool=tool.tool,
                 arguments=reply.arguments,
@@ -101,7 +200,6 @@ class Toolbox:
                 files=list(dict.fromkeys(line.path for line in shown.lines)),
             )
         )
-        if not fits:
-            raise OutOfBudget(f"{MAX_TOKENS:,} tokens")
+        self._check_tokens()
         shown.add_to(self.files)
         return shown

@@ -25,6 +25,7 @@ class StoredSettings(Fields):
     tasks_digest: str | None = None
     agent: str = "unknown"
     policy: int | None = None
+    beside: str = ""
     margin: str | None = None
     error_rate: float = 0.05
     max_results: int = 20

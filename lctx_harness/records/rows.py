@@ -66,6 +66,9 @@ class CheckRow(Row):
 class CallMade(Fields):
     """One call of a task's transcript. A frozen baseline keeps no `reply`."""
 
+    turn: int = 0
+    """Counts from 1, and calls sent together share it. With 0, each call is a turn."""
+    own: bool = False
     role: str = "other"
     tool: str
     arguments: str
@@ -80,6 +83,7 @@ class CallMade(Fields):
 class EvalRow(Row):
     always = ("status", "calls", "wall_ms", "tokens", "billed_tokens", "passed")
     subject: str
+    beside: str = ""
     task: str
     repeat: int = 1
     corpus: str = ""
@@ -99,6 +103,7 @@ class MeasuredTask(EvalRow):
     billed_tokens: int
     missing: list[str] = []
     stopped_at: str | None = None
+    taken_for: str | None = None
     files: list[str] = []
     passed_first_three: bool | None = None
     compose_ndcg: float | None = None

@@ -149,7 +149,7 @@ class Session:
         if added is None or option in ("path", "include"):  # servers take these unlisted too
             return added is not None
         listed = next((tool for tool in self.tools if tool["name"] == search.tool), {})
-        return added.keys() <= listed.get("inputSchema", {}).get("properties", {}).keys()
+        return set(added) <= set(listed.get("inputSchema", {}).get("properties", {}))
 
     def offers(self, call: Call | None) -> bool:
         """Whether the server lists this tool, with every argument that carries a question."""

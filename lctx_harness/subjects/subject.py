@@ -18,7 +18,7 @@ _PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
 _PLACES = ("corpus", "home", "here", "python", "install", "program", "version")
 _PER_CALL = (
     *("pattern", "max_results", "path", "include", "start_line", "end_line", "line_count"),
-    *("symbol", "task", "nonce", "context", "before", "after"),
+    *("symbol", "task", "nonce", "context", "before", "after", "from", "to"),
 )
 
 
@@ -117,6 +117,7 @@ class Tool(Call):
     json_hits: JsonHits | None = Field(None, alias="json")
     first_line: int = Field(1, ge=0, le=1)
     error: Regex | None = None
+    building: Regex | None = None
 
 
 class SearchTool(Tool):
@@ -215,6 +216,7 @@ class Subject(Table):
     home_files: Annotated[dict[str, str], AfterValidator(_check_home_files)] = {}
     requires: list[str] = []
     isolate: bool = False
+    schemas_are_free: bool = False
     notes: list[str] = []
     install: Install | None = None
     setup: list[Call] = []
@@ -227,6 +229,9 @@ class Subject(Table):
     read_symbol: Tool | None = None
     compose: Tool | None = None
     refs: Tool | None = None
+    definition: Tool | None = None
+    callers: Tool | None = None
+    trace: Tool | None = None
 
     _places: dict[str, str] = PrivateAttr(default_factory=dict)
 

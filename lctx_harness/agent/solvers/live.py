@@ -53,8 +53,8 @@ class Live:
     open_chat: OpenChat
 
     def work(self, question: str, tools: Toolbox, figures: dict[str, Any]) -> None:
-        system = f"{PROMPT}\n\n{tools.session.instructions}".strip()
-        chat = self.open_chat(system, question, tools.session.tools)
+        system = f"{PROMPT}\n\n{tools.instructions}".strip()
+        chat = self.open_chat(system, question, tools.listed)
         figures.update(answer="", model_ms=0.0, input_tokens=0, output_tokens=0)
         results: list[tuple[str, str]] = []
         for _ in range(MAX_CALLS + 2):  # the calls, one refusal, the answer

@@ -12,6 +12,11 @@ EXAMPLE = "lctx-bench eval --baseline results/baseline.json --json eval.json"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_subjects(parser)
     parser.add_argument(
+        "--beside",
+        metavar="SUBJECT",
+        help="`grep`: add each server to the agent's own tools, and compare with those alone",
+    )
+    parser.add_argument(
         "--revision",
         action="append",
         default=[],
@@ -48,10 +53,11 @@ def run(args: argparse.Namespace) -> int:
     from lctx_harness.agent.yardstick import yardstick
     from lctx_harness.records.rows import EvalRow
     from lctx_harness.report.evaluation import render, render_acceptance
-    from lctx_harness.subjects.subject import load_subjects
+    from lctx_harness.subjects.subject import load_subject, load_subjects
     from lctx_harness.verdict.acceptance import accept
 
     subjects = load_subjects(args.subject or ([] if args.revision else ["engine"]))
+    beside = load_subject(args.beside) if args.beside else None
     tasks = load_tasks(args.tasks)
     tasks, agent = tasks.only(args.task) if args.task else tasks, load_agent(args.agent)
     base = args.baseline and baseline.load_baseline(args.baseline, yardstick(tasks, agent.name))
@@ -61,7 +67,9 @@ def run(args: argparse.Namespace) -> int:
             from lctx_harness.history.asv.build import built  # loads asv
 
             subjects.append(builds.enter_context(built(revision, Path.cwd())))
-        record = evaluate(subjects, tasks, agent, repeats=args.repeats, timeout=args.timeout)
+        record = evaluate(
+            subjects, tasks, agent, beside=beside, repeats=args.repeats, timeout=args.timeout
+        )
     code = options.finish(record, render(record), args.json)
     verdicts = set()
     if base:

@@ -1,0 +1,1 @@
+"""The `grep` subject: the Grep, Glob and Read that a coding agent has with no server."""
