@@ -81,6 +81,18 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", type=output_file, metavar="FILE", help="also write the record")
 
 
+def add_agent(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--agent",
+        type=count,
+        nargs="?",
+        const=200,
+        metavar="N",
+        help="N searches shaped like real agents' (alternations, scopes, globs, context, files "
+        "only), sampled from the corpus and timed on their first call (N: 200)",
+    )
+
+
 def add_workload(parser: argparse.ArgumentParser) -> None:
     """The options of `run` that say what is asked, and how often."""
     parser.add_argument(
@@ -105,6 +117,7 @@ def add_workload(parser: argparse.ArgumentParser) -> None:
         help="N queries of each of 8 classes, sampled from the corpus and timed on their first "
         "call (N: 25)",
     )
+    add_agent(parser)
     parser.add_argument(
         "--iters", type=count, metavar="N", help="timed calls a query (default: ITERS, or 50)"
     )
@@ -124,7 +137,10 @@ def workload_of(args: argparse.Namespace) -> "Workload":
     patterns = [*(args.query or ()), *(read_queries(args.queries) if args.queries else ())]
     corpora = args.corpus or [default_name()]
     return Workload(
-        tuple(dict.fromkeys(corpora)), tuple(dict.fromkeys(patterns)), args.sampled or 0
+        tuple(dict.fromkeys(corpora)),
+        tuple(dict.fromkeys(patterns)),
+        args.sampled or 0,
+        args.agent or 0,
     )
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from lctx_harness.corpora.lookup import Lookup
 from lctx_harness.corpora.snapshots import bytes_taken, snapshot
 from lctx_harness.errors import UsageError
 from lctx_harness.scratch import scratch_folder
@@ -20,8 +21,16 @@ class Query:
     """One row of a workload: one pattern asked many times, or a class, each asked once."""
 
     name: str
-    patterns: tuple[str, ...]
+    asked: tuple[str | Lookup, ...]
     first_call: bool = False
+
+    @property
+    def lookups(self) -> tuple[Lookup, ...]:
+        return tuple(map(Lookup.of, self.asked))
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        return tuple(lookup.pattern for lookup in self.lookups)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ It shares no code with the engine's walk, so it can judge it.
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,6 +48,23 @@ def searched_files(root: Path) -> list[str]:
     return sorted(found)
 
 
+def in_scope(path: str, include: str) -> Callable[[str], bool]:
+    """Whether a file lies at or under `path`, and passes ripgrep's `-g INCLUDE`."""
+    rule = _rule(0, "", os.fsencode(include))
+
+    def admits(file: str) -> bool:
+        if path and file != path and not file.startswith(f"{path}/"):
+            return False
+        if rule is None or not rule.keeps:
+            return rule is None or _ignored([rule], file, False)
+        # What `!` keeps in an ignore file, it leaves out here, with all that lies under it.
+        parts = os.fsencode(file).split(b"/")
+        depths = range(1, len(parts) + (not rule.folders_only))
+        return not any(rule.pattern.fullmatch(b"/".join(parts[:depth])) for depth in depths)
+
+    return admits
+
+
 def _ignored(rules: list[_Rule], path: str, is_folder: bool) -> bool:
     for rule in rules:
         applies = is_folder or not rule.folders_only
@@ -63,13 +81,18 @@ def _rules_in(root: Path, base: str) -> list[_Rule]:
         if not (os.path.isfile(file) and os.access(file, os.R_OK)):
             continue
         for line in reversed(file.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()):
-            line = line if line.endswith(b"\\ ") else line.rstrip()
-            keeps, folders_only = line.startswith(b"!"), line.endswith(b"/")
-            body = line.removeprefix(b"!").removesuffix(b"/")
-            if line.startswith(b"#") or not body.strip(b"/"):
-                continue
-            body = body.removeprefix(b"/") if b"/" in body else b"**/" + body
-            body += b"/*" if body.endswith(b"/**") else b""
-            choices = glob.translate(body, flags=_GLOB_FLAGS)[0]
-            rules.append(_Rule(kind, base, re.compile(b"|".join(choices)), folders_only, keeps))
+            if rule := _rule(kind, base, line):
+                rules.append(rule)
     return rules
+
+
+def _rule(kind: int, base: str, line: bytes) -> _Rule | None:
+    line = line if line.endswith(b"\\ ") else line.rstrip()
+    keeps, folders_only = line.startswith(b"!"), line.endswith(b"/")
+    body = line.removeprefix(b"!").removesuffix(b"/")
+    if line.startswith(b"#") or not body.strip(b"/"):
+        return None
+    body = body.removeprefix(b"/") if b"/" in body else b"**/" + body
+    body += b"/*" if body.endswith(b"/**") else b""
+    choices = glob.translate(body, flags=_GLOB_FLAGS)[0]
+    return _Rule(kind, base, re.compile(b"|".join(choices)), folders_only, keeps)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lctx_harness import interrupts
 from lctx_harness.corpora.corpus import Corpus, Query
+from lctx_harness.corpora.lookup import Lookup
 from lctx_harness.errors import SubjectFailure, Unavailable
 from lctx_harness.measure import answer_cache
 from lctx_harness.measure.oracle import Hit, expected_hits
@@ -59,7 +60,7 @@ class Side:
 
 def measure_workload(subjects: Sequence[Subject], workload: Workload, settings: Settings) -> Record:
     def skipped(corpus: str, reason: str) -> list[Row]:
-        labels = workload.patterns or ("common", "rare", "negative")
+        labels = workload.labels
         return [
             row for each in subjects for row in _unmeasured(each, corpus, labels, "skipped", reason)
         ]
@@ -96,8 +97,7 @@ def measure(
     and its calls would use up the first call of each query.
     """
     record = record or _new_record(settings, {corpus.name: corpus.digest})
-    patterns = [pattern for query in queries for pattern in query.patterns]
-    expected = expected_hits(corpus, list(dict.fromkeys(patterns)))
+    expected = expected_hits(corpus, [lookup for query in queries for lookup in query.lookups])
     progress = Progress(corpus.name, len(subjects) + 1 + len(queries))
     with ExitStack() as stack:
         sides: list[Side] = []
@@ -164,12 +164,14 @@ def checked_sides(
     root: Path,
     corpus: Corpus,
     queries: Sequence[Query],
-    expected: Mapping[str, Set[Hit]],
+    expected: Mapping[Lookup, Set[Hit]],
     settings: Settings,
 ) -> list[Side]:
     """The subject's paths with their parity checked, and their timed servers not yet started."""
     walks = (False, True) if subject.walk and settings.walk else (False,)
-    residents = [Resident(subject, root, settings.timeout, walk) for walk in walks]
+    # An agent's calls want more lines than a server may give until its cap is lifted.
+    uncapped = any(lookup.limit for query in queries for lookup in query.lookups)
+    residents = [Resident(subject, root, settings.timeout, walk, uncapped) for walk in walks]
     sides = [Side(each, [Trial(each, query, settings) for query in queries]) for each in residents]
     with ExitStack() as stack:
         # A copy of their own: an index or a cache that they store would warm the timed servers.
@@ -184,12 +186,13 @@ def checked_sides(
 
 
 def finish_side(
-    side: Side, corpus: Corpus, expected: Mapping[str, Set[Hit]], settings: Settings
+    side: Side, corpus: Corpus, expected: Mapping[Lookup, Set[Hit]], settings: Settings
 ) -> list[ServerRow]:
     """Probe for an answer cache, last because it edits, and describe the process."""
     if not side.live:
         return []
-    found = (each for trial in side.live for each in trial.query.patterns if expected[each])
+    asked = (each for trial in side.live for each in trial.query.lookups)
+    found = (each.pattern for each in asked if expected[each] and each.pattern and not each.alias)
     pattern = next(found, IN_MOST_LINES)
     try:
         session = side.resident.session()

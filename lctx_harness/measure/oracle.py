@@ -5,20 +5,26 @@ import hashlib
 import json
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import regex
 
+from lctx_harness.corpora import listing
 from lctx_harness.corpora.corpus import Corpus
-from lctx_harness.corpora.listing import searched_files
+from lctx_harness.corpora.listing import in_scope, searched_files
+from lctx_harness.corpora.lookup import Lookup
 from lctx_harness.errors import UsageError
 from lctx_harness.measure import dialect
 from lctx_harness.storage import recall, remember
 from lctx_harness.terminal import Progress
 
 Hit: TypeAlias = tuple[str, int]
+Asked = TypeVar("Asked", str, Lookup)
+
+# The line of a hit that names only a file.
+WHOLE_FILE = 0
 
 _RIPGREP_BUFFER = 64 << 10
 _SECONDS_A_SEARCH = 20
@@ -48,22 +54,31 @@ def searched_text(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
+def line_count(file: Path) -> int:
+    text = searched_text(file.read_bytes()) if file.is_file() else ""
+    return text.count("\n") + (bool(text) and not text.endswith("\n"))
+
+
 def scan(root: Path, pattern: str) -> set[Hit]:
     """The hits in a folder as it is now."""
-    return _as_hits(_scan(root, searched_files(root), [pattern])[pattern])
+    return _as_hits(_scan(root, searched_files(root), [Lookup(pattern)])[0])
 
 
-def expected_hits(corpus: Corpus, patterns: Sequence[str]) -> dict[str, set[Hit]]:
-    """The hits of each pattern. A slow scan is kept, under the hash of all that decides it."""
-    rules = Path(__file__).read_text("utf-8") + Path(dialect.__file__).read_text("utf-8")
-    key = hashlib.sha256(json.dumps([rules, corpus.digest, *patterns]).encode()).hexdigest()
+def expected_hits(corpus: Corpus, asked: Sequence[Asked]) -> dict[Asked, set[Hit]]:
+    """All the hits of each. A slow scan is kept, under the hash of all that decides it."""
+    asked = list(dict.fromkeys(asked))
+    lookups = [Lookup.of(each) for each in asked]
+    rules = [
+        Path(file).read_text("utf-8") for file in (__file__, dialect.__file__, listing.__file__)
+    ]
+    key = hashlib.sha256(json.dumps([rules, corpus.digest, repr(lookups)]).encode()).hexdigest()
     kept = f"oracle/{key[:32]}.json"
     if (found := recall(kept)) is None:
         started = time.monotonic()
-        found = _scan(corpus.root, corpus.files, patterns)
+        found = _scan(corpus.root, corpus.files, lookups)
         if time.monotonic() - started > _WORTH_KEEPING_SECONDS:
             remember(kept, found)
-    return {pattern: _as_hits(lines) for pattern, lines in found.items()}
+    return dict(zip(asked, map(_as_hits, found), strict=True))
 
 
 def _as_hits(lines: dict[str, list[int]]) -> set[Hit]:
@@ -71,15 +86,23 @@ def _as_hits(lines: dict[str, list[int]]) -> set[Hit]:
 
 
 def _scan(
-    root: Path, files: Sequence[str], patterns: Iterable[str]
-) -> dict[str, dict[str, list[int]]]:
-    compiled = {pattern: dialect.compile_pattern(pattern) for pattern in patterns}
-    found: dict[str, dict[str, list[int]]] = {pattern: {} for pattern in compiled}
+    root: Path, files: Sequence[str], lookups: Sequence[Lookup]
+) -> list[dict[str, list[int]]]:
+    found: list[dict[str, list[int]]] = [{} for _ in lookups]
+    compiled = {
+        x.pattern: dialect.compile_pattern(x.pattern) for x in lookups if x.kind == "search"
+    }
     crossing = {pattern for pattern in compiled if _MAY_CROSS_LINES.search(pattern)}
+    by_scope: dict[tuple[str, str], list[int]] = {}
+    for place, lookup in enumerate(lookups):
+        by_scope.setdefault((lookup.path, lookup.include), []).append(place)
+    scopes = [(in_scope(*scope), places) for scope, places in by_scope.items()]
     progress = Progress("oracle", 10) if len(files) * len(compiled) > 500_000 else None
     for number, path in enumerate(files):
         if progress and number % (len(files) // 10 + 1) == 0:
             progress.step(f"scanning {len(files):,} files for {len(compiled)} patterns")
+        if not (due := [place for admits, places in scopes if admits(path) for place in places]):
+            continue
         try:
             text = searched_text((root / path).read_bytes()).replace("\r\n", "\n")
         except OSError:
@@ -87,14 +110,24 @@ def _scan(
         plain = text
         for turkish, stand_in in _TURKISH_STAND_INS:
             plain = plain.replace(turkish, stand_in)
-        for pattern, matcher in compiled.items():
+        for place in due:
+            lookup, pattern = lookups[place], lookups[place].pattern
+            if lookup.span:
+                last = min(lookup.span[1], line_count(root / path))
+                found[place][path] = list(range(lookup.span[0], last + 1))
+                continue
             haystack = plain if pattern.isascii() and "(?" in pattern else text
+            lines = iter([WHOLE_FILE])
+            if pattern:
+                lines = _matching_lines(compiled[pattern], haystack, pattern in crossing)
             try:
-                if lines := list(_matching_lines(matcher, haystack, pattern in crossing)):
-                    found[pattern][path] = lines
+                if lookup.files_only and next(lines, None) is not None:
+                    found[place][path] = [WHOLE_FILE]
+                elif numbers := list(lines):
+                    found[place][path] = numbers
             except TimeoutError:
                 raise UsageError(
-                    f"The oracle gave up on '{pattern}' in {path} after {_SECONDS_A_SEARCH} s, so "
+                    f"The oracle gave up on '{lookup}' in {path} after {_SECONDS_A_SEARCH} s, so "
                     "no answer to it can be checked. Drop the query's nested repetition."
                 ) from None
     return found

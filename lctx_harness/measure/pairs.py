@@ -59,8 +59,7 @@ class Pairs:
         stack: ExitStack,
     ) -> None:
         self._corpus, self._settings, self._all_calls = corpus, settings, all_calls
-        patterns = [pattern for query in queries for pattern in query.patterns]
-        self._expected = expected_hits(corpus, list(dict.fromkeys(patterns)))
+        self._expected = expected_hits(corpus, [x for query in queries for x in query.lookups])
         # A copy each, since a server may keep state in the corpus.
         placed = [(subject, stack.enter_context(corpus.copy())) for subject in subjects]
         both_paths = replace(settings, walk=True)

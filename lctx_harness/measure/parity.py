@@ -4,11 +4,14 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lctx_harness.corpora.corpus import Corpus
+from lctx_harness.corpora.lookup import Lookup
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure.oracle import Hit, expected_hits
+from lctx_harness.measure.serving import Served
+from lctx_harness.measure.serving import hits_in as hits_in
 from lctx_harness.subjects.replies import Reply, describe_format
 from lctx_harness.subjects.session import Session
 from lctx_harness.subjects.subject import SearchTool
@@ -77,19 +80,6 @@ def between(first: Answer, second: Answer) -> Agreement:
     )
 
 
-def hits_in(session: Session, reply: Reply, scope: str = "") -> frozenset[Hit]:
-    """The hits of a search reply. An error, or a reply that is not fresh, is a failure."""
-    search = session.subject.search
-    if reply.error:
-        raise session.abandon(f"the server replied with an error: {reply.excerpt()}")
-    lines = reply.lines(search, scope)
-    if search.not_fresh and (sign := re.search(search.not_fresh, reply.text, re.MULTILINE)):
-        raise SubjectFailure(
-            f"the reply holds '{sign[0]}', so it is not a whole, fresh answer: {reply.excerpt()}"
-        )
-    return frozenset((line.path, line.line) for line in lines)
-
-
 def search_after_change(session: Session, pattern: str, max_results: int) -> Reply:
     """Some servers first reply with only what changed, and say so; the next reply is whole."""
     reply = session.search(pattern, max_results)
@@ -106,12 +96,17 @@ def unread_reply(search: SearchTool, reply: Reply) -> str:
     )
 
 
-def whole_answer(session: Session, corpus: Corpus, pattern: str, expected: Set[Hit]) -> Answer:
+def whole_answer(session: Session, corpus: Corpus, lookup: Lookup, expected: Set[Hit]) -> Answer:
     """Ask for every hit. Where the server caps its replies, ask again on scopes that fit."""
     too_many = len(expected) > MAX_WHOLE_SET
     asked = MAX_WHOLE_SET if too_many else len(expected) + _ROOM_FOR_EXTRAS
-    reply = session.search(pattern, asked)
-    hits = hits_in(session, reply)
+    lookup = lookup.without_context()
+    served = Served(session, lookup, asked)
+    hits, reply = served.hits, served.replies[-1]
+    if served.partial:
+        return Answer(hits, reply, frozenset())
+    if lookup.span:
+        return Answer(hits, reply)
     cut_by_us = asked <= len(hits) < len(expected)
     if not cut_by_us and not _capped(session, corpus, reply, len(hits), len(expected)):
         return Answer(hits, reply)
@@ -119,10 +114,10 @@ def whole_answer(session: Session, corpus: Corpus, pattern: str, expected: Set[H
     room = max(len(hits) // 2, min(len(hits), 40))
     if session.subject.search.scope:
         wanted = _SCOPES_OF_A_HUGE_SET if cut_by_us else _SCOPES
-        files, scoped = _ask_scopes(session, corpus, pattern, expected, room, wanted)
+        files, scoped = _ask_scopes(session, corpus, lookup, expected, room, wanted)
     else:
-        files, scoped = _ask_small_copy(session, corpus, pattern, expected, room)
-    if not files and not cut_by_us:
+        files, scoped = _ask_small_copy(session, corpus, lookup, expected, room)
+    if not (files or cut_by_us or 0 < lookup.limit <= len(hits)):
         raise SubjectFailure(
             f"replies stop at {len(hits)} hits, and no file has so few, so nothing shows that the "
             "server finds them all. Lift its cap in a [parity] table, or choose a rarer query."
@@ -151,7 +146,7 @@ def _spread(items: list[str], wanted: int) -> list[str]:
 
 
 def _ask_scopes(
-    session: Session, corpus: Corpus, pattern: str, expected: Set[Hit], room: int, wanted: int
+    session: Session, corpus: Corpus, lookup: Lookup, expected: Set[Hit], room: int, wanted: int
 ) -> tuple[frozenset[str], set[Hit]]:
     """Search the widest folders, or else files, that fit, spread over the tree."""
     in_file = Counter(path for path, _ in expected)
@@ -169,14 +164,15 @@ def _ask_scopes(
     scopes = _spread(sorted(fitting), wanted)
     hits: set[Hit] = set()
     for scope in scopes:
-        reply = session.search(pattern, in_scope[scope] + _ROOM_FOR_EXTRAS, path=scope)
-        hits |= hits_in(session, reply, scope)
+        hits |= Served(
+            session, replace(lookup, path=scope), in_scope[scope] + _ROOM_FOR_EXTRAS
+        ).hits
     folders = tuple(f"{scope}/" for scope in scopes)
     return frozenset(path for path in corpus.files if f"{path}/".startswith(folders)), hits
 
 
 def _ask_small_copy(
-    session: Session, corpus: Corpus, pattern: str, expected: Set[Hit], room: int
+    session: Session, corpus: Corpus, lookup: Lookup, expected: Set[Hit], room: int
 ) -> tuple[frozenset[str], set[Hit]]:
     """A server that takes no scope is started again, on a few files from all over the tree."""
     in_file = Counter(path for path, _ in expected)
@@ -187,5 +183,5 @@ def _ask_small_copy(
     if not (files := _spread(small, wanted)):
         return frozenset(), set()
     with corpus.copy(files) as root, session.like_this_in(root) as other:
-        hits = hits_in(other, other.search(pattern, room + _ROOM_FOR_EXTRAS))
+        hits = Served(other, lookup, room + _ROOM_FOR_EXTRAS).hits
     return frozenset(files), set(hits)

@@ -1,18 +1,20 @@
 """One query on one path of a subject: first its parity, then its timed calls, then its row."""
 
 import statistics
+from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from lctx_harness.corpora.corpus import Corpus, Query
+from lctx_harness.corpora.lookup import Lookup
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure import parity
 from lctx_harness.measure.oracle import Hit
+from lctx_harness.measure.serving import Served
 from lctx_harness.measure.tokens import count_tokens
 from lctx_harness.measure.turns import Contender, fault_in, percentiles
 from lctx_harness.measure.workload import Settings
 from lctx_harness.records.rows import MeasuredQuery, RunRow
-from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.resident import Resident
 from lctx_harness.subjects.session import Session
 
@@ -21,7 +23,7 @@ _REPLIES_COUNTED = 5
 
 
 @dataclass
-class Trial(Contender[Reply]):
+class Trial(Contender[Served]):
     resident: Resident
     query: Query
     settings: Settings
@@ -32,13 +34,18 @@ class Trial(Contender[Reply]):
     samples_ms: list[float] = field(default_factory=list)
     tokens: list[int] = field(default_factory=list)
     served_by: set[str] = field(default_factory=set)
-    # For each pattern, the lines that a timed reply may hold, and how many the server finds.
-    _allowed: dict[str, tuple[Set[Hit], int]] = field(default_factory=dict)
+    # By lookup: how many calls it took, and why some of its lines could not be had.
+    _calls: dict[Lookup, int] = field(default_factory=dict)
+    _partial: dict[Lookup, str] = field(default_factory=dict)
+    # For each lookup, the lines that a timed reply may hold, and how many the server finds.
+    _allowed: dict[Lookup, tuple[Set[Hit], int]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.subject, self.walk = self.resident.subject, self.resident.walk
 
-    def judge(self, agreement: parity.Agreement, pattern: str, other: str, hint: str = "") -> None:
+    def judge(
+        self, agreement: parity.Agreement, lookup: Lookup, other: str, hint: str = ""
+    ) -> None:
         """Take in one comparison; the worst one stands for the row."""
         self.jaccard = min(agreement.jaccard, 1.0 if self.jaccard is None else self.jaccard)
         needed = parity.threshold(self.subject.search)
@@ -46,57 +53,63 @@ class Trial(Contender[Reply]):
             side = "the walk" if self.walk else "the index" if self.subject.walk else "the server"
             shown = int(agreement.jaccard * 10_000) / 10_000  # never rounded up to a pass
             self.failure = self.failure or (
-                f"parity miss on '{pattern}': Jaccard {shown:g} between {side} and {other}, where "
+                f"parity miss on '{lookup}': Jaccard {shown:g} between {side} and {other}, where "
                 f"{needed:g} is needed.\n{agreement.differences(side, other)}\n{hint}".rstrip()
             )
 
     def check_answer(
-        self, session: Session, corpus: Corpus, pattern: str, expected: Set[Hit]
+        self, session: Session, corpus: Corpus, lookup: Lookup, expected: Set[Hit]
     ) -> parity.Answer:
-        answer = parity.whole_answer(session, corpus, pattern, expected)
+        answer = parity.whole_answer(session, corpus, lookup, expected)
         agreement = parity.against_oracle(answer, expected)
         self.compared += agreement.compared
         if len(expected) > parity.MAX_WHOLE_SET:
             self.unchecked += max(len(expected) - agreement.compared, 0)
         self.misses = (self.misses or 0) + len(agreement.missing) + len(agreement.extra)
         unread = "" if answer.hits else parity.unread_reply(self.subject.search, answer.reply)
-        self.judge(agreement, pattern, "the oracle", unread)
+        self.judge(agreement, lookup, "the oracle", unread and lookup.unless_private(unread))
         allowed = expected | answer.hits if agreement.extra else expected
-        self._allowed[pattern] = allowed, len(answer.hits)
+        self._allowed[lookup] = allowed, len(answer.hits)
         return answer
 
-    def ask(self, pattern: str) -> Reply:
-        return self.resident.session().search(pattern, self.settings.max_results)
+    def ask(self, lookup: Lookup) -> Served:
+        return Served(self.resident.session(), lookup, lookup.limit or self.settings.max_results)
 
     def pids(self) -> list[int]:
         return [] if self.failure else [self.resident.session().process.child.pid]
 
-    def keep(self, answers: Sequence[tuple[str, Reply]]) -> None:
+    def keep(self, answers: Sequence[tuple[Lookup, Served]]) -> None:
         checked = set()
-        for pattern, reply in answers:
-            if reply.error or (pattern, reply.text) not in checked:
-                self._check_timed(pattern, reply)
-                checked.add((pattern, reply.text))
+        for lookup, served in answers:
+            said = (lookup, *((reply.text, reply.error) for reply in served.replies))
+            if said not in checked:
+                self._check_timed(served)
+                checked.add(said)
             if key := self.subject.search.served_by:
-                self.served_by.add(str(reply.meta.get(key)))
+                self.served_by.update(str(reply.meta.get(key)) for reply in served.searches)
             if self.query.first_call or len(self.tokens) < _REPLIES_COUNTED:
-                self.tokens.append(count_tokens(reply.text))
-            self.samples_ms.append(reply.elapsed_ms)
+                self.tokens.append(sum(count_tokens(reply.text) for reply in served.replies))
+            self.samples_ms.append(served.elapsed_ms)
+            self._calls[lookup] = len(served.replies)
+            if served.partial:
+                self._partial[lookup] = served.partial
         if len(self.served_by) > 1 or (self.walk and "index" in self.served_by):
             raise SubjectFailure(
                 f"its replies say that they were served by: {', '.join(sorted(self.served_by))}. "
                 "One row times one path; check the subject's [walk] and [ready] tables."
             )
 
-    def _check_timed(self, pattern: str, reply: Reply) -> None:
-        allowed, findable = self._allowed[pattern]
-        hits = parity.hits_in(self.resident.session(), reply)
-        if fault := fault_in(hits, allowed, min(self.settings.max_results, findable)):
-            raise SubjectFailure(f"a timed reply to '{pattern}' had {fault}\n{reply.excerpt()}")
+    def _check_timed(self, served: Served) -> None:
+        lookup = served.lookup
+        allowed, findable = self._allowed[lookup]
+        due = 0 if served.capped else min(served.limit, findable)
+        if fault := fault_in(served.hits, allowed, due) or served.context_fault():
+            shown = lookup.unless_private(served.replies[0].excerpt())
+            raise SubjectFailure(f"a timed reply to '{lookup}' had {fault}\n{shown}")
 
     def row(self, corpus: str, path: str) -> RunRow:
         row = RunRow(subject=self.subject.name, corpus=corpus, query=self.query.name, path=path)
-        row.patterns, row.first_call = list(self.query.patterns), self.query.first_call
+        row.patterns, row.first_call = list(map(str, self.query.lookups)), self.query.first_call
         row.jaccard, row.parity_misses, row.lines_compared = (
             self.jaccard,
             self.misses,
@@ -110,22 +123,25 @@ class Trial(Contender[Reply]):
         average = statistics.mean if self.query.first_call else statistics.median_low
         row.p50_ms, row.p95_ms, row.p99_ms = percentiles(self.samples_ms)
         row.samples_ms, row.tokens = self.samples_ms, round(average(self.tokens))
+        if not all(lookup.is_bare for lookup in self._calls):
+            row.server_calls = sum(self._calls.values())
+            row.partial = dict(Counter(self._partial.values()))
         return MeasuredQuery.loaded(row)
 
 
 def check_parity(
-    paths: Sequence[tuple[Trial, Resident]], corpus: Corpus, expected: Mapping[str, Set[Hit]]
+    paths: Sequence[tuple[Trial, Resident]], corpus: Corpus, expected: Mapping[Lookup, Set[Hit]]
 ) -> None:
     """Rule 1 for one query of one subject: each path against the oracle, and against the other."""
     trials = [trial for trial, _ in paths]
-    for pattern in trials[0].query.patterns:
+    for lookup in trials[0].query.lookups:
         answers = []
         for trial, resident in paths:
             with trial.catching():
                 session = resident.session()
-                answers.append(trial.check_answer(session, corpus, pattern, expected[pattern]))
+                answers.append(trial.check_answer(session, corpus, lookup, expected[lookup]))
         if len(answers) == 2 and not any(trial.failure for trial in trials):
-            trials[0].judge(parity.between(*answers), pattern, "the walk")
+            trials[0].judge(parity.between(*answers), lookup, "the walk")
         if failed := next((trial for trial in trials if trial.failure), None):
             for trial in trials:
                 trial.failure = trial.failure or (

@@ -14,6 +14,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from lctx_harness.corpora.corpus import Query
+from lctx_harness.corpora.lookup import Lookup
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure.cores import on_one_core
 from lctx_harness.measure.oracle import Hit
@@ -22,7 +23,7 @@ _CALLS_A_TURN = 10
 # Calls this short depend on the core that they land on. Longer ones may use several cores.
 _QUICK_MS = 2.0
 # Warms a server for first calls without asking any of their queries.
-_WARM_UP = "warm_up_only"
+_WARM_UP = Lookup("warm_up_only")
 
 
 class Timed(Protocol):
@@ -41,10 +42,10 @@ class Contender(ABC, Generic[A]):
     """Then an untimed call comes before its timed ones."""
 
     @abstractmethod
-    def ask(self, pattern: str) -> A: ...
+    def ask(self, lookup: Lookup) -> A: ...
 
     @abstractmethod
-    def keep(self, answers: Sequence[tuple[str, A]]) -> None:
+    def keep(self, answers: Sequence[tuple[Lookup, A]]) -> None:
         """Take in timed answers, off the clock."""
 
     def pids(self) -> list[int]:
@@ -70,18 +71,18 @@ def take_turns(
     `call_by_call` is for ratios: the calls at one position are made back to back, on one core if
     they are quick, and checked only at the end.
     """
-    calls = list(query.patterns) * (1 if query.first_call else iters)
+    calls = list(query.lookups) * (1 if query.first_call else iters)
     warm_up = _WARM_UP if query.first_call else calls[0]
-    unkept: dict[int, list[tuple[str, Any]]] = {id(each): [] for each in contenders}
+    unkept: dict[int, list[tuple[Lookup, Any]]] = {id(each): [] for each in contenders}
 
-    def one_round(patterns: list[str], warm: bool) -> list[float]:
+    def one_round(lookups: list[Lookup], warm: bool) -> list[float]:
         times = []
         for each in random.sample(contenders, len(contenders)):
             if each.failure is None:
                 with each.catching():
                     if warm and each.stays_up:
                         each.ask(warm_up)
-                    answers = [(pattern, each.ask(pattern)) for pattern in patterns]
+                    answers = [(lookup, each.ask(lookup)) for lookup in lookups]
                     times += [answer.elapsed_ms for _, answer in answers]
                     unkept[id(each)] += answers
         return times

@@ -2,11 +2,13 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.errors import UsageError
+from lctx_harness.measure import agent_workload
 from lctx_harness.measure.dialect import compile_pattern
 from lctx_harness.measure.sampling import sample_classes, sample_three
 from lctx_harness.user_files import read_text
@@ -28,20 +30,40 @@ class Settings:
 
 @dataclass(frozen=True)
 class Workload:
-    """`sampled` is the number of sampled queries in each class."""
+    """`sampled` is the number of sampled queries in each class, and `agent` of agent-like ones.
+
+    `logged` gives the queries that real agents' logs make of a corpus.
+    """
 
     corpora: tuple[str, ...]
     patterns: tuple[str, ...] = ()
     sampled: int = 0
+    agent: int = 0
+    logged: Callable[[Corpus], tuple[Query, ...]] | None = None
 
     def __post_init__(self) -> None:
         for pattern in self.patterns:
             compile_pattern(pattern)
 
+    @property
+    def is_chosen(self) -> bool:
+        """Whether it replaces a corpus's own queries."""
+        return bool(self.patterns or self.sampled or self.agent or self.logged)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """For the rows of a corpus that cannot be had."""
+        named = self.patterns + (agent_workload.NAME,) * bool(self.agent)
+        return named or ("common", "rare", "negative")
+
     def queries_for(self, corpus: Corpus) -> tuple[Query, ...]:
         chosen = tuple(Query(pattern, (pattern,)) for pattern in self.patterns)
         if self.sampled:
             chosen += sample_classes(corpus, self.sampled)
+        if self.agent:
+            chosen += (agent_workload.sample_agent(corpus, self.agent),)
+        if self.logged:
+            chosen += self.logged(corpus)
         return chosen or corpus.queries or sample_three(corpus)
 
 

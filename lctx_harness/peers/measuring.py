@@ -2,18 +2,19 @@
 
 import importlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from lctx_harness.corpora.corpus import Corpus
+from lctx_harness.corpora.lookup import Lookup
 from lctx_harness.errors import SubjectFailure, Unavailable
 from lctx_harness.measure import answer_cache
 from lctx_harness.measure.parity import IN_MOST_LINES
 from lctx_harness.measure.sampling import sample_classes
 from lctx_harness.measure.schedule import over_corpora
-from lctx_harness.measure.workload import METHOD_VERSION, Settings
+from lctx_harness.measure.workload import METHOD_VERSION, Settings, Workload
 from lctx_harness.peers.edits import time_edits
 from lctx_harness.peers.programs import Asked, Csearch, Ripgrep
 from lctx_harness.peers.race import Ask, Peer, Race, over_mcp, without_figures
@@ -32,22 +33,24 @@ _QUICK_TO_COMPOSE_MB = 250
 _FIRST_TASK = "where is the configuration loaded"
 
 
-def measure_peers(
-    names: Sequence[str], sampled: int, settings: Settings, all_indexes: bool = False
-) -> Record:
+def measure_peers(workload: Workload, settings: Settings, all_indexes: bool = False) -> Record:
+    """With no sampled classes, only the agents' searches are raced: sampled ones, or logged."""
     ripgrep = output_of(["rg", "--version"], "run ripgrep, which judges every answer").split()[1]
-    described = {**asdict(settings), "sampled": sampled, "method": METHOD_VERSION}
+    described = {**asdict(settings), "sampled": workload.sampled, "method": METHOD_VERSION}
     record = Record("peers", provenance=provenance(described, {}))
     record.provenance.versions["ripgrep"] = ripgrep
 
     def measure(corpus: Corpus) -> None:
         with _noting(record, "engine", corpus):
-            _measure_corpus(record, corpus, sampled, settings, all_indexes)
+            if workload.sampled:
+                _measure_corpus(record, corpus, workload.sampled, settings, all_indexes)
+            if not (workload.sampled and _is_synthetic(corpus)):
+                _race_agents(record, corpus, replace(workload, sampled=0), settings)
 
     def skipped(corpus: str, reason: str) -> list[Row]:
         return [without_figures("engine", corpus, "all", "skipped", reason)]
 
-    return over_corpora(record, names, measure, skipped)
+    return over_corpora(record, workload.corpora, measure, skipped)
 
 
 @contextmanager
@@ -60,10 +63,27 @@ def _noting(record: Record, subject: str, corpus: Corpus) -> Iterator[None]:
         record.rows.append(without_figures(subject, corpus.name, "all", status, str(error)))
 
 
+def _is_synthetic(corpus: Corpus) -> bool:
+    return corpus.name.startswith("synthetic-") and bool(corpus.queries)
+
+
+def _race_agents(record: Record, corpus: Corpus, workload: Workload, settings: Settings) -> None:
+    """Each query gets a fresh engine, which has been asked nothing like it."""
+    for query in workload.queries_for(corpus):
+        note(f"[{corpus.name}] {query.name}: {len(query.asked):,} searches against ripgrep")
+        subject = load_subject("engine")
+        with corpus.copy() as root, Session(subject, root, timeout=settings.timeout) as engine:
+            judge = Ripgrep(root, settings.timeout)
+            ours = Peer("engine", over_mcp(engine, "index"), resident=True, exact=True)
+            race = Race([ours, Peer("ripgrep", judge.ask)], query, judge, settings)
+            race.time()
+            record.rows += race.rows(corpus.name)
+
+
 def _measure_corpus(
     record: Record, corpus: Corpus, sampled: int, settings: Settings, all_indexes: bool
 ) -> None:
-    is_synthetic = corpus.name.startswith("synthetic-") and bool(corpus.queries)
+    is_synthetic = _is_synthetic(corpus)
     progress = Progress(corpus.name, 6)
     progress.step("choosing the queries")
     queries = corpus.queries if is_synthetic else sample_classes(corpus, sampled)
@@ -74,7 +94,9 @@ def _measure_corpus(
         engine = stack.enter_context(
             Session(load_subject("engine"), root, timeout=settings.timeout)
         )
-        over_mcp(engine, "index")(IN_MOST_LINES, 1)  # an index that gave up has no build time
+        over_mcp(engine, "index")(
+            Lookup(IN_MOST_LINES), 1
+        )  # an index that gave up has no build time
         judge = Ripgrep(root, settings.timeout)
         contenders = [
             Peer("engine", over_mcp(engine, "index"), resident=True, exact=True),
@@ -123,9 +145,9 @@ def _in_process(stack: ExitStack, root: Path, index: bool) -> Ask:
     engine = stack.enter_context(importlib.import_module("lctx_engine").Engine(root, index=index))
     engine.wait_ready()
 
-    def ask(pattern: str, limit: int) -> Asked:
+    def ask(lookup: Lookup, limit: int) -> Asked:
         started = time.perf_counter()
-        result = engine.search(pattern, max_results=limit)
+        result = engine.search(lookup.pattern, max_results=limit)
         elapsed = time.perf_counter() - started
         return Asked(elapsed * 1e3, frozenset((hit.path, hit.line) for hit in result.hits))
 

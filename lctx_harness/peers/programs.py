@@ -1,5 +1,6 @@
-"""The command-line peers, ripgrep and csearch, stopped at as many hits as a server gives."""
+"""The command-line peers, ripgrep and csearch, with the same scope and options as a server."""
 
+import itertools
 import os
 import re
 import shutil
@@ -7,13 +8,14 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
+from lctx_harness.corpora.lookup import Lookup
 from lctx_harness.errors import SubjectFailure, Unavailable
-from lctx_harness.measure.oracle import Hit
+from lctx_harness.measure.oracle import WHOLE_FILE, Hit
 from lctx_harness.programs import output_of
 
 _RIPGREP_FLAGS = (
@@ -24,9 +26,14 @@ _RIPGREP_FLAGS = (
 _RIPGREP_HIT = re.compile(rb"(?:\./)?([^\0]+)\0(\d+):")
 
 
+T = TypeVar("T")
+
+
 class Asked(NamedTuple):
     elapsed_ms: float
     hits: frozenset[Hit]
+    calls: int = 1
+    fault: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,13 +42,26 @@ class Ripgrep:
     timeout: float
     flags: tuple[str, ...] = ()
 
-    def ask(self, pattern: str, limit: int) -> Asked:
+    def ask(self, asked: str | Lookup, limit: int) -> Asked:
+        """A lookup with a limit of its own is an agent's, whose ripgrep always runs to its end."""
+        lookup = Lookup.of(asked)
+        if lookup.limit or not lookup.is_bare:
+            return self._to_the_end(lookup)
         # Without these two it would finish a large file, or fill a buffer, before its first hit.
         prompt = ("--line-buffered", f"--max-count={limit}")
-        return self._run([*self.flags, *prompt, "-e", pattern, "."], limit)
+        return self._run([*self.flags, *prompt, "-e", lookup.pattern, "."], limit)
 
     def in_files(self, pattern: str, files: Sequence[str]) -> frozenset[Hit]:
         return self._run(["-e", pattern, "--", *files], None).hits
+
+    def _to_the_end(self, lookup: Lookup) -> Asked:
+        options = [*_RIPGREP_FLAGS, *self.flags, *lookup.ripgrep_options()]
+        command = ["rg", *options, "-e", lookup.pattern, "--", lookup.path or "."]
+        elapsed_ms, output = _output(command, self.root, None, _read_all, self.timeout)
+        if lookup.files_only:
+            paths = (os.fsdecode(path).removeprefix("./") for path in output.split(b"\0")[:-1])
+            return Asked(elapsed_ms, frozenset((path, WHOLE_FILE) for path in paths))
+        return Asked(elapsed_ms, _hits(filter(None, map(_RIPGREP_HIT.match, output.split(b"\n")))))
 
     def _run(self, arguments: list[str], limit: int | None) -> Asked:
         command = ["rg", *_RIPGREP_FLAGS, *arguments]
@@ -62,8 +82,8 @@ class Csearch:
         output_of(["cindex", root], "build csearch's index", env=self._env)
         self.build_ms = (time.perf_counter() - started) * 1e3
 
-    def ask(self, pattern: str, limit: int) -> Asked:
-        command = ["csearch", "-n", "--", pattern]
+    def ask(self, lookup: Lookup, limit: int) -> Asked:
+        command = ["csearch", "-n", "--", lookup.pattern]
         return _first_hits(command, self._root, self._env, self._hit, limit, self._timeout)
 
 
@@ -76,8 +96,32 @@ def _first_hits(
     timeout: float,
 ) -> Asked:
     """The clock runs from the start of the process to its last wanted hit, or its end of output."""
+
+    def read(output: IO[bytes]) -> tuple[list[re.Match[bytes]], bool]:
+        found = list(itertools.islice(filter(None, map(hit.match, output)), limit))
+        return found, len(found) != limit
+
+    elapsed_ms, found = _output(command, root, env, read, timeout)
+    return Asked(elapsed_ms, _hits(found))
+
+
+def _hits(found: Iterable[re.Match[bytes]]) -> frozenset[Hit]:
+    return frozenset((os.fsdecode(match[1]), int(match[2])) for match in found)
+
+
+def _read_all(output: IO[bytes]) -> tuple[bytes, bool]:
+    return output.read(), True
+
+
+def _output(
+    command: list[str],
+    root: Path,
+    env: dict[str, str] | None,
+    read: Callable[[IO[bytes]], tuple[T, bool]],
+    timeout: float,
+) -> tuple[float, T]:
+    """The milliseconds until `read` returns. It also says whether it reached the output's end."""
     program = shutil.which(command[0])
-    found: list[re.Match[bytes]] = []
     running: list[subprocess.Popen[bytes]] = []
     alarm = threading.Timer(timeout, lambda: running[0].kill())
     alarm.daemon = True
@@ -96,13 +140,9 @@ def _first_hits(
             running.append(process)
             assert process.stdout
             try:
-                for line in process.stdout:
-                    if match := hit.match(line):
-                        found.append(match)
-                        if len(found) == limit:
-                            break
+                found, ended = read(process.stdout)
                 elapsed = time.perf_counter() - started
-                if len(found) != limit and process.wait() not in (0, 1):
+                if ended and process.wait() not in (0, 1):
                     said.seek(0)
                     cause = said.read(400).decode(errors="replace").strip()
                     late = f"no answer in {timeout:g} s. Raise --timeout."
@@ -110,4 +150,4 @@ def _first_hits(
             finally:
                 alarm.cancel()
                 process.kill()
-    return Asked(elapsed * 1e3, frozenset((os.fsdecode(m[1]), int(m[2])) for m in found))
+    return elapsed * 1e3, found

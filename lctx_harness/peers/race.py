@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from lctx_harness.corpora.corpus import Query
+from lctx_harness.corpora.lookup import Lookup
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure.oracle import Hit
-from lctx_harness.measure.parity import hits_in
+from lctx_harness.measure.serving import Served, discreetly
 from lctx_harness.measure.turns import Contender, fault_in, percentiles, take_turns
 from lctx_harness.measure.workload import Settings
 from lctx_harness.peers.programs import Asked, Ripgrep
@@ -16,7 +17,7 @@ from lctx_harness.subjects.session import Session
 # Up to here a hit set is compared whole; a larger one, on the files that timed answers named.
 WHOLE_SET = 5000
 
-Ask = Callable[[str, int], Asked]
+Ask = Callable[[Lookup, int], Asked]
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,13 @@ class Peer:
 def over_mcp(session: Session, path: str = "") -> Ask:
     """`path` is the one that must serve each reply, where the server says which did."""
 
-    def ask(pattern: str, limit: int) -> Asked:
-        reply = session.search(pattern, limit)
-        hits = hits_in(session, reply)
-        if path and (served_by := reply.meta.get("served_by")) != path:
-            raise SubjectFailure(f"'{pattern}' was served by the {served_by}, not the {path}")
-        return Asked(reply.elapsed_ms, hits)
+    def ask(lookup: Lookup, limit: int) -> Asked:
+        served = Served(session, lookup, limit)
+        asked = Asked(served.elapsed_ms, served.hits, len(served.replies), served.context_fault())
+        for reply in served.searches if path else ():
+            if (served_by := reply.meta.get("served_by")) != path:
+                raise SubjectFailure(f"'{lookup}' was served by the {served_by}, not the {path}")
+        return asked
 
     return ask
 
@@ -62,17 +64,18 @@ class _Entrant(Contender[Asked]):
 
     def __init__(self, peer: Peer, limit: int) -> None:
         self.peer, self.stays_up, self._limit = peer, peer.resident, limit
-        self.answers: list[tuple[str, Asked]] = []
-        self.wrong: dict[str, str] = {}
+        self.answers: list[tuple[Lookup, Asked]] = []
+        self.wrong: dict[Lookup, str] = {}
 
-    def ask(self, pattern: str) -> Asked:
-        return self.peer.ask(pattern, self._limit)
+    def ask(self, lookup: Lookup) -> Asked:
+        with discreetly(lookup):
+            return self.peer.ask(lookup, lookup.limit or self._limit)
 
-    def keep(self, answers: Sequence[tuple[str, Asked]]) -> None:
+    def keep(self, answers: Sequence[tuple[Lookup, Asked]]) -> None:
         self.answers += answers
 
-    def hit_sets(self, pattern: str) -> set[frozenset[Hit]]:
-        return {asked.hits for text, asked in self.answers if text == pattern}
+    def hit_sets(self, lookup: Lookup) -> set[frozenset[Hit]]:
+        return {asked.hits for each, asked in self.answers if each == lookup}
 
 
 class Race:
@@ -91,35 +94,38 @@ class Race:
     def rows(self, corpus: str) -> list[Row]:
         """Check every timed answer, and give a row for each contender."""
         try:
-            for pattern in self._query.patterns:
-                self._check(pattern)
+            for lookup in self._query.lookups:
+                with discreetly(lookup):
+                    self._check(lookup)
         except SubjectFailure as failure:
             for each in self._entrants:
                 each.failure = f"no answer was checked: {failure}"
         return [self._row(each, corpus) for each in self._entrants]
 
-    def _check(self, pattern: str) -> None:
-        limit = self._settings.max_results
+    def _check(self, lookup: Lookup) -> None:
+        limit = lookup.limit or self._settings.max_results
         live = [each for each in self._entrants if not (each.peer.floor or each.failure)]
-        given = [(each.peer, hits) for each in live for hits in each.hit_sets(pattern)]
+        given = [(each.peer, hits) for each in live for hits in each.hit_sets(lookup)]
         # A timed answer of ripgrep's that was not stopped is the whole set already.
-        whole = (hits for peer, hits in given if peer.ask == self._judge.ask and len(hits) < limit)
+        judged = (hits for peer, hits in given if peer.ask == self._judge.ask)
+        whole = (hits for hits in judged if lookup.limit or len(hits) < limit)
         if (expected := next(whole, None)) is None:
-            expected = self._judge.ask(pattern, WHOLE_SET + 1).hits
+            expected = self._judge.ask(lookup, WHOLE_SET + 1).hits
         due, files = min(len(expected), limit), None
-        if len(expected) > WHOLE_SET:
+        if len(expected) > WHOLE_SET and not lookup.limit:
             named = {path for _, hits in given for path, _ in hits}
             files = sorted(path for path in named if (self._judge.root / path).is_file())
-            expected = self._judge.in_files(pattern, files) if files else frozenset()
+            expected = self._judge.in_files(lookup.pattern, files) if files else frozenset()
         self._compared += len(expected)
         for each in live:
-            faults = [fault_in(hits, expected, due) for hits in each.hit_sets(pattern)]
-            if each.peer.exact and files is None:
+            faults = [fault_in(hits, expected, due) for hits in each.hit_sets(lookup)]
+            faults += [asked.fault for timed, asked in each.answers if timed == lookup]
+            if each.peer.exact and files is None and len(expected) <= WHOLE_SET:
                 with each.catching():
-                    hits = each.peer.ask(pattern, WHOLE_SET + 1).hits
+                    hits = each.peer.ask(lookup.without_context(), WHOLE_SET + 1).hits
                     faults.append(fault_in(hits, expected, len(expected)))
             if fault := next(filter(None, faults), None):
-                each.wrong[pattern] = f"on '{pattern}' it gave {fault}"
+                each.wrong[lookup] = f"on '{lookup}' it gave {fault}"
 
     def _row(self, entrant: _Entrant, corpus: str) -> Row:
         names, wrong = (entrant.peer.name, corpus, self._query.name), list(entrant.wrong.values())
@@ -129,6 +135,8 @@ class Race:
         if not kept:
             return without_figures(*names, "skipped", f"its hits are not ripgrep's: {wrong[0]}")
         row = timed_row(*names, [asked.elapsed_ms for _, asked in kept])
-        row.patterns, row.first_call = [pattern for pattern, _ in kept], self._query.first_call
+        row.patterns, row.first_call = [str(lookup) for lookup, _ in kept], self._query.first_call
         row.left_out, row.lines_compared = wrong, None if entrant.peer.floor else self._compared
+        if entrant.peer.resident and not all(lookup.is_bare for lookup, _ in kept):
+            row.server_calls = sum(asked.calls for _, asked in kept)
         return row

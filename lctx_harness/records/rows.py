@@ -27,6 +27,8 @@ class _Timed(Row):
     patterns: list[str] = []
     first_call: bool = False
     lines_compared: int | None = None
+    server_calls: int | None = None
+    partial: dict[str, int] = {}
 
 
 class PeerRow(_Timed):

@@ -109,6 +109,12 @@ def _footnote(record: Record) -> str:
             "Interrupted: only the finished queries are here, and a server that has no line under "
             "Servers was not probed for an answer cache."
         )
+    for row in timed:
+        name, asked = f"{row.subject}, {row.query}", len(row.patterns)
+        if (calls := row.server_calls or 0) > asked:
+            notes.append(f"{name}: for want of options, {asked:,} searches took {calls:,} calls.")
+        for why, count in row.partial.items():
+            notes.append(f"{name}: {count:,} answers lack lines, so they cost too little: {why}.")
     for server in record.servers:
         notes += [f"{server.subject}: {each}" for each in server.notes]
         if server.answer_cache == "inconclusive":

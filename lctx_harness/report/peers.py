@@ -4,15 +4,19 @@ from lctx_harness.records import Record
 from lctx_harness.records.rows import PeerRow
 from lctx_harness.report.latency import reasons
 from lctx_harness.report.markdown import NOT_MEASURED, escape, number, table
-from lctx_harness.verdict.speed_targets import corpora_of, targets
+from lctx_harness.verdict.speed_targets import AgentRace, agent_races, corpora_of, targets
 
 _NOTES = """\
-- ripgrep and csearch start a process for each query, and their times include that. Like the
-  servers, they are stopped at {max_results} hits.
+- ripgrep and csearch start a process for each query, and their times include that. Except
+  on agents' searches, they are stopped at {max_results} hits, like the servers.
 - Every timed answer is checked against ripgrep's. A query on which a peer's hits differ is left
   out for that peer, and on both sides of a ratio against it.
 - A class's queries are each timed once, on their first call. Of under 200 samples, the p99 is
   about the maximum."""
+_AGENT_NOTES = """\
+Each search is a first call, for up to 250 hits or files. ripgrep gets the same scope and options,
+and runs to its end. Where the engine lacks an option, its time is that of all the calls that it
+takes to get the same lines."""
 
 
 def render(record: Record) -> str:
@@ -28,6 +32,8 @@ def render(record: Record) -> str:
     blocks = (
         ["## Targets", table(["work", "measured", "target", "verdict"], cells)] if cells else []
     )
+    if races := list(agent_races(record)):
+        blocks += ["## Agents' searches", _agents(races), _AGENT_NOTES]
     for corpus in corpora_of(record):
         if rows := [
             row for row in record.rows_of(PeerRow) if (row.corpus, row.status) == (corpus, "ok")
@@ -39,6 +45,12 @@ def render(record: Record) -> str:
     return "\n\n".join(
         blocks + reasons(record.rows_of(PeerRow), lambda x: (x.subject, x.corpus, x.query))
     )
+
+
+def _agents(races: list[AgentRace]) -> str:
+    header = ["corpus", "workload", "searches", "engine's calls", "ripgrep / engine, p50", "p95"]
+    cells = [[race.corpus, race.query, *map(number, race[2:])] for race in races]
+    return table([*header, "engine slower on"], cells)
 
 
 def _times(rows: list[PeerRow]) -> str:

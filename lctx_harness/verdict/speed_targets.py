@@ -12,6 +12,7 @@ from lctx_harness.records.rows import PeerRow, ServerRow
 _SMALL, _LARGE = "synthetic-2000", "synthetic-60000"
 _QUERIES = ("common", "rare", "negative")
 _EDITS = "after an edit"
+_AGENTS = ("agent", "logged searches")
 _BOUNDS = {"at least": operator.ge, "at most": operator.le, "over": operator.gt}
 
 
@@ -29,9 +30,39 @@ class SpeedTarget(NamedTuple):
         return "met" if _BOUNDS[self.bound](self.figure, self.limit) else "missed"
 
 
+class AgentRace(NamedTuple):
+    """ripgrep's percentiles over the engine's, and the searches on which the engine took longer."""
+
+    corpus: str
+    query: str
+    searches: int
+    server_calls: int | None
+    p50: float | None
+    p95: float | None
+    slower: int | None
+
+
+def agent_races(record: Record) -> Iterator[AgentRace]:
+    for ours in record.rows_of(PeerRow):
+        if ours.subject == "engine" and ours.query in _AGENTS:
+            names = ours.corpus, ours.query
+            p50, p95 = (_ratio(record, *names, "ripgrep", "engine", rank) for rank in (50, 95))
+            theirs = _row(record, *names, "ripgrep")
+            limits = dict(zip(theirs.patterns, theirs.samples_ms or (), strict=True))
+            timed = zip(ours.patterns, ours.samples_ms or (), strict=True)
+            slower = sum(ms > limits[name] for name, ms in timed if name in limits) if p50 else None
+            yield AgentRace(*names, len(ours.patterns), ours.server_calls, p50, p95, slower)
+
+
 def targets(record: Record) -> Iterator[SpeedTarget]:
     """The targets that the record's corpora bear on. A failed row leaves its own unmeasured."""
-    corpora = corpora_of(record)
+    for race in agent_races(record):
+        work = f"{race.corpus}, {race.query}"
+        yield SpeedTarget(f"{work}, p50: ripgrep / engine", race.p50, "at least", 20)
+        yield SpeedTarget(f"{work}, p95: ripgrep / engine", race.p95, "at least", 10)
+        yield SpeedTarget(f"{work}: searches slower than ripgrep", race.slower, "at most", 0, "")
+    others = [row for row in record.rows_of(PeerRow) if row.query not in _AGENTS]
+    corpora = list(dict.fromkeys(row.corpus for row in others))
     if _SMALL in corpora:
         yield from _method_targets(record)
     for corpus in (name for name in corpora if name in ("django", "ruff")):
@@ -106,7 +137,7 @@ def corpora_of(record: Record) -> list[str]:
 
 def _queries(record: Record, corpus: str) -> list[str]:
     names = dict.fromkeys(row.query for row in record.rows_of(PeerRow) if row.corpus == corpus)
-    return [name for name in names if name not in (_EDITS, "all")]
+    return [name for name in names if name not in (_EDITS, "all", *_AGENTS)]
 
 
 def _row(record: Record, corpus: str, query: str, subject: str) -> PeerRow:

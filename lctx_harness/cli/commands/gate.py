@@ -95,7 +95,7 @@ def _decide(args: argparse.Namespace) -> "Record":
     policy, workload = _policy_of(args), options.workload_of(args)
     settings = replace(options.settings_of(args), walk=args.walk)
     tasks = args.tasks
-    if tasks is None and not (args.no_tasks or args.corpus or workload.patterns or args.sampled):
+    if tasks is None and not (args.no_tasks or args.corpus or workload.is_chosen):
         tasks = ""
 
     from lctx_harness.gate.decision import decide

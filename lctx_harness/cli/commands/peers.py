@@ -5,7 +5,9 @@ import argparse
 from lctx_harness.cli import options
 
 CORPORA = ("synthetic-2000", "synthetic-60000", "django", "ruff", "react")
-EXAMPLE = "lctx-bench peers --linux --json peers.json\nlctx-bench peers --corpus ./my-project"
+EXAMPLE = (
+    "lctx-bench peers --linux --json peers.json\nlctx-bench peers --corpus ./my-project --agent"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,10 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sampled",
         type=options.count,
-        default=25,
         metavar="N",
-        help="queries of each of 8 classes on a real corpus (default: 25)",
+        help="queries of each of 8 classes on a real corpus (default: 25; none with --agent)",
     )
+    options.add_agent(parser)
     parser.add_argument(
         "--iters",
         type=options.count,
@@ -43,9 +45,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     settings = options.settings_of(args)
 
+    from lctx_harness.measure.agent_workload import SEARCHES
+    from lctx_harness.measure.workload import Workload
     from lctx_harness.peers.measuring import measure_peers
     from lctx_harness.report.peers import render
 
     corpora = dict.fromkeys([*(args.corpus or CORPORA), *["linux"] * args.linux])
-    record = measure_peers(list(corpora), args.sampled, settings, args.all_indexes)
+    sampled = args.sampled or (0 if args.agent else 25)
+    workload = Workload(tuple(corpora), sampled=sampled, agent=args.agent or SEARCHES)
+    record = measure_peers(workload, settings, args.all_indexes)
     return options.finish(record, render(record), args.json)
