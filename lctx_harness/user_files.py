@@ -38,6 +38,10 @@ class Table(BaseModel):
 T = TypeVar("T", bound=BaseModel)
 
 
+def encoding_of(start: bytes) -> str:
+    return next((name for mark, name in _MARKS if start.startswith(mark)), "utf-8-sig")
+
+
 def read_text(path: Path, kind: str, limit: int = MEGABYTE) -> str:
     """The file's text with LF line ends. `kind` names it in messages: "subject file"."""
     try:
@@ -52,7 +56,7 @@ def read_text(path: Path, kind: str, limit: int = MEGABYTE) -> str:
             f"{path} is over {limit // MEGABYTE} MB, the limit for a {kind}. "
             "Check that it is the right file, or split it."
         )
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
+    encoding = encoding_of(data)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:

@@ -1,0 +1,1 @@
+"""Real agents' logs: reading them, and what the runs in them cost."""
