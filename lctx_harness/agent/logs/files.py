@@ -52,9 +52,7 @@ def find_logs(paths: Sequence[Path]) -> list[list[_Log]]:
             found = [log for log in found if log.reader or log.path.suffix in SUFFIXES[:2]]
             others += len(files) - len(found)
             if not any(log.reader for log in found):
-                raise UsageError(
-                    f"{given} holds no agent's log ({', '.join(SUFFIXES)}). {_FORMATS}"
-                )
+                raise UsageError(f"{given} holds no log ({', '.join(SUFFIXES)}). {_FORMATS}")
         elif given.exists() and not given.is_file():
             raise UsageError(f"{given} is a pipe or a device. Save the log to a file first.")
         elif log := _identify(given):

@@ -10,7 +10,7 @@ from lctx_harness.agent.scoring.cost import DEFAULTS, OUTPUT, PROMPTS, Step, Tal
 from lctx_harness.agent.scoring.prices import MILLION, find_prices, web_search_usd
 from lctx_harness.records.costs import Prices
 
-_A_CENT_IN_A_HUNDRED_DOLLARS = 1e-4
+_ROUNDING = 1e-4
 
 
 @dataclass(slots=True)
@@ -110,7 +110,7 @@ def account(
 
 
 def agrees(priced: float, reported: float) -> bool:
-    return abs(priced - reported) <= max(1e-6, _A_CENT_IN_A_HUNDRED_DOLLARS * reported)
+    return abs(priced - reported) <= max(1e-6, _ROUNDING * reported)
 
 
 def _note_gaps(run: Run, notes: Counter[str]) -> None:
@@ -120,9 +120,7 @@ def _note_gaps(run: Run, notes: Counter[str]) -> None:
         if not turn.usage:
             notes["turns have no usage, so their cost is not in `usd`"] += 1
         elif _output_is_unfinished(turn):
-            notes[
-                "turns were logged before their output was counted, so it is from their text"
-            ] += 1
+            notes["turns have no final count of output, so their text was counted"] += 1
 
 
 def _output_is_unfinished(turn: Turn) -> bool:

@@ -21,8 +21,8 @@ DEFAULTS = CostSettings(
     token_factor=1.45,
     fixed_context=22_000,
     cached_share=0.5,
-    turn_output=40,
-    answer_output=900,
+    turn_output=70,
+    answer_output=800,
     turn_seconds=6.2,
 )
 
