@@ -1,0 +1,182 @@
+"""A comparison of costs in words and in cells, the same for tasks, logs and replays."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from lctx_harness.records.costs import CostSettings
+from lctx_harness.report.markdown import NOT_MEASURED, escape, number, table
+from lctx_harness.verdict.comparison import Comparison, Interval
+from lctx_harness.verdict.task_costs import Figure, TaskCosts, Tasks, grouped, task_costs
+
+SPREAD = ("ratio", "95% interval", "median", "dearer", "largest")
+_NAMES: dict[Figure, str] = {
+    "usd": "dollars",
+    "billed_tokens": "billed tokens",
+    "turns": "turns",
+    "calls": "calls",
+    "seconds": "seconds",
+}
+_MOST_GROUPS = 12
+
+
+def dollars(usd: float | None) -> str:
+    if usd is None:
+        return NOT_MEASURED
+    return f"{usd:,.2f}" if usd >= 10 else f"{usd:.3f}" if usd >= 0.01 else f"{usd:.4f}"
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def percent(share: float) -> str:
+    """A small share is not rounded to nothing."""
+    return f"{share:.1%}" if 0 < abs(share) < 0.0095 else f"{share:.0%}"
+
+
+def costs_in_words(costs: Comparison, base: str, unit: str = "") -> str:
+    """Such as "costs 18% less than grep (12% to 24%)". It claims no more than the interval does."""
+    unit = f" in {unit}" if unit else ""
+    if not costs.dearer and not costs.cheaper:
+        return f"costs the same as {base}{unit}"
+    change = f"{_more_or_less(costs.ratio)} than {base}{unit}"
+    if costs.interval is None:
+        return f"costs {change} (too few to say how sure that is)"
+    low, high = costs.interval
+    if low <= 1 <= high:
+        return (
+            f"shows no clear difference in cost from {base}{unit} "
+            f"({_more_or_less(costs.ratio)}; from {_more_or_less(low)} to {_more_or_less(high)})"
+        )
+    near, far = sorted((abs(low - 1), abs(high - 1)))
+    return f"costs {change} ({percent(near)} to {percent(far)})"
+
+
+def sentence(compared: TaskCosts, new: str, base: str) -> str:
+    """Plain text. A loss of passes comes first, since no saving makes up for it."""
+    if not compared.tasks:
+        return f"No task was attempted by both {new} and {base}."
+    opening = f"On {counted(compared.tasks, 'task')}, {new}"
+    before, after = compared.passes
+    passes = f"passes as many ({after})"
+    if after != before:
+        more = "more" if after > before else "fewer"
+        passes = f"passes {abs(after - before)} {more} ({after} against {before})"
+    if not (before or after):
+        return f"{opening} and {base} pass none, so no cost is compared."
+    if compared.costs is None or compared.where_both_pass is None:
+        return f"{opening} {passes}, and no cost can be compared with {base}."
+    unit = "" if compared.figure == "usd" else _NAMES[compared.figure]
+    costs = costs_in_words(compared.costs, base, unit)
+    return (
+        f"{opening} {passes}, and {costs}."
+        if after < before
+        else f"{opening} {costs}, and {passes}."
+    )
+
+
+def spread(costs: Comparison | None) -> list[str]:
+    """The cells under `SPREAD`."""
+    if costs is None:
+        return [NOT_MEASURED] * len(SPREAD)
+    return [
+        ratio(costs.ratio),
+        interval(costs.interval),
+        ratio(costs.median),
+        f"{costs.dearer} of {costs.count}",
+        percent(costs.largest_share),
+    ]
+
+
+def totals(costs: Comparison, show: Callable[[float], str] = number) -> list[str]:
+    return [show(int(x) if x.is_integer() else x) for x in (costs.base, costs.new)]
+
+
+def ratio(value: float | None) -> str:
+    return NOT_MEASURED if value is None or math.isinf(value) else f"{value:.2f}"
+
+
+def interval(bounds: Interval | None) -> str:
+    return " to ".join(map(ratio, bounds)) if bounds else NOT_MEASURED
+
+
+def largest_in_words(costs: Comparison, thing: str) -> str:
+    if costs.without_largest is None:
+        return ""
+    return (
+        f"The largest {thing}, {costs.largest}, is {percent(costs.largest_share)} of a side's "
+        f"total, and the ratio without it is {ratio(costs.without_largest)}."
+    )
+
+
+def task_tables(
+    tasks: Tasks, figures: Sequence[Figure], new: str, base: str, brief: bool = False
+) -> str:
+    """Each figure's statistics, then the first figure's by kind and by wording."""
+    compared = [task_costs(tasks, figure) for figure in figures]
+    main = compared[0]
+    if main.costs is None:
+        return ""
+    rows = [
+        [_NAMES[x.figure], *spread(x.costs), *totals(x.costs, _shown_as(x.figure))]
+        for x in compared
+        if x.costs
+    ]
+    remarks = [largest_in_words(main.costs, "task")]
+    if (both := main.where_both_pass) and both is not main.costs:
+        around = f" ({interval(both.interval)})" if both.interval else ""
+        remarks.append(f"On the {both.count} that both pass it is {ratio(both.ratio)}{around}.")
+    if neither := main.tasks - main.costs.count:
+        remarks.append(f"Left out: {counted(neither, 'task')} that neither passes.")
+    parts = [table(["figure", *SPREAD, base, new], rows), escape(" ".join(filter(None, remarks)))]
+    for by in ("kind", "wording"):
+        groups = {name: task_costs(own, main.figure) for name, own in grouped(tasks, by).items()}
+        parts.append(_by_group(f"{_NAMES[main.figure]} by {by}", groups, brief))
+    return "\n\n".join(filter(None, parts))
+
+
+def _by_group(title: str, groups: dict[str, TaskCosts], brief: bool) -> str:
+    def worst_first(name: str) -> tuple[float, float]:
+        own = groups[name]
+        return own.passes[1] / own.tasks, -own.costs.ratio if own.costs else 0
+
+    cut = brief and len(groups) > _MOST_GROUPS
+    names = sorted(groups, key=worst_first)[: _MOST_GROUPS // 2] if cut else list(groups)
+    rows = [
+        [name, *spread(x.costs), f"{x.passes[1]} against {x.passes[0]}, of {x.tasks}"]
+        for name, x in ((name, groups[name]) for name in names)
+    ]
+    rest = (
+        f"\n\nThose are the worst {len(names)} of {len(groups)}; --all lists each." if cut else ""
+    )
+    return table([title, *SPREAD, "passed"], rows) + rest if rows else ""
+
+
+def _shown_as(figure: Figure) -> Callable[[float], str]:
+    return dollars if figure == "usd" else number
+
+
+def _more_or_less(value: float) -> str:
+    return f"{percent(abs(value - 1))} {'more' if value > 1 else 'less'}"
+
+
+def spread_explained(thing: str) -> str:
+    return (
+        f"A ratio is one side's total over the other's, so below 1 is cheaper. Its interval is a "
+        f"paired bootstrap over the {thing}s. The median is of the {thing}s' own ratios, dearer "
+        f"counts those above 1, and largest is the most that one {thing} makes up of a side's total."
+    )
+
+
+def model_explained(settings: CostSettings) -> str:
+    prices = settings.prices
+    return (
+        f"Dollars and seconds are modelled, not measured. Prices are {prices.model}'s "
+        f"({prices.source}), in US dollars for a million tokens: {prices.cache_write:g} written "
+        f"to the prompt cache, {prices.cache_read:g} read from it, {prices.output:g} of output. "
+        f"Every task starts with {settings.fixed_context:,} tokens of the client's own context, "
+        f"{settings.cached_share:.0%} of it cached. The model writes {settings.turn_output:,} "
+        f"tokens a turn beside its calls and {settings.answer_output:,} for its answer, counts "
+        f"{settings.token_factor:g} tokens for each of ours, and takes {settings.turn_seconds:g} "
+        "seconds a turn."
+    )
