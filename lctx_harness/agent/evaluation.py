@@ -6,6 +6,7 @@ from functools import partial
 from itertools import product
 from typing import Any
 
+from lctx_harness.agent.scoring.cost import DEFAULTS, task_cost
 from lctx_harness.agent.scoring.rubric import BadEvidence, Rubric
 from lctx_harness.agent.solvers.agents import Agent, AgentFailure, Scripted
 from lctx_harness.agent.tasks.files import Task, TaskSet, load_tasks
@@ -16,6 +17,7 @@ from lctx_harness.corpora import catalogue
 from lctx_harness.corpora.corpus import Corpus
 from lctx_harness.errors import SubjectFailure, Unavailable, UsageError
 from lctx_harness.records import Record
+from lctx_harness.records.costs import CostSettings
 from lctx_harness.records.provenance import provenance
 from lctx_harness.records.rows import EvalRow, MeasuredTask, Status
 from lctx_harness.subjects.resident import Resident
@@ -32,6 +34,7 @@ def evaluate(
     beside: Subject | None = None,
     repeats: int = 1,
     timeout: float = DEFAULT_TIMEOUT,
+    cost: CostSettings = DEFAULTS,
 ) -> Record:
     """By default, the scripted agent on the built-in tasks. Ctrl-C keeps the rows so far.
 
@@ -43,7 +46,7 @@ def evaluate(
     _check_no_key_is_passed(subjects, agent)
     corpora, unavailable = catalogue.open_each(tasks.corpora, tasks.open)
     rubrics = _rubrics(tasks, corpora)
-    settings = {**yardstick(tasks, agent.name, repeats), "timeout": timeout}
+    settings = {**yardstick(tasks, agent.name, repeats), "timeout": timeout, "cost": cost}
     settings |= {"beside": beside.name} if beside else {}
     digests = {name: corpus.digest for name, corpus in corpora.items()}
     record = Record("eval", provenance=provenance(settings, digests))
@@ -61,7 +64,7 @@ def evaluate(
                         record.rows.append(row("skipped", unavailable[name]))
                         continue
                     progress.step(f"{subject.name}: {task.id}")
-                    record.rows.append(_attempt(servers, agent, task, rubrics[task.id], row))
+                    record.rows.append(_attempt(servers, agent, task, rubrics[task.id], row, cost))
     return record
 
 
@@ -103,7 +106,12 @@ def _started(
 
 
 def _attempt(
-    servers: list[Resident], agent: Agent, task: Task, rubric: Rubric, row: Callable[..., EvalRow]
+    servers: list[Resident],
+    agent: Agent,
+    task: Task,
+    rubric: Rubric,
+    row: Callable[..., EvalRow],
+    cost: CostSettings,
 ) -> EvalRow:
     try:
         tools = Toolbox(servers[0].session(), servers[1].session() if servers[1:] else None)
@@ -128,6 +136,7 @@ def _attempt(
         wall_ms=round(sum(call.ms for call in tools.calls) + figures.get("model_ms", 0), 3),
         tokens=tools.tokens,
         billed_tokens=tools.billed_tokens,
+        **task_cost(tools.calls, tools.fixed_tokens, cost, tools.session.subject.schemas_are_free),
         passed=not missing,
         missing=missing,
         passed_first_three=not rubric.missing(tools.files, 3) if task.relevant else None,

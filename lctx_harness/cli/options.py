@@ -93,6 +93,12 @@ def add_agent(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_all(parser: argparse.ArgumentParser, thing: str) -> None:
+    parser.add_argument(
+        "--all", action="store_true", help=f"list every {thing}, however many there are"
+    )
+
+
 def add_workload(parser: argparse.ArgumentParser) -> None:
     """The options of `run` that say what is asked, and how often."""
     parser.add_argument(

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from lctx_harness.records.costs import CostSettings
 from lctx_harness.records.fields import Fields
 
 
@@ -29,6 +30,7 @@ class StoredSettings(Fields):
     margin: str | None = None
     error_rate: float = 0.05
     max_results: int = 20
+    cost: CostSettings | None = None
 
 
 class Provenance(Fields):

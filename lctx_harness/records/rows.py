@@ -83,18 +83,26 @@ class CallMade(Fields):
 
 
 class EvalRow(Row):
-    always = ("status", "calls", "wall_ms", "tokens", "billed_tokens", "passed")
+    always = (
+        *("status", "calls", "wall_ms", "tokens", "billed_tokens", "passed"),
+        *("turns", "usd", "seconds"),
+    )
     subject: str
     beside: str = ""
     task: str
     repeat: int = 1
     corpus: str = ""
     question: str = ""
+    kind: str = ""
+    wording: str = ""
     calls: int | None = None
     wall_ms: float | None = None
     tokens: int | None = None
     billed_tokens: int | None = None
     passed: bool | None = None
+    turns: int | None = None
+    usd: float | None = None
+    seconds: float | None = None
     transcript: list[CallMade] = []
 
 

@@ -8,17 +8,22 @@ from lctx_harness.report.markdown import escape
 _RENDERERS = {
     "run": latency.render,
     "check": scorecard.render,
-    "eval": evaluation.render,
     "gate": gate.render,
     "calibrate": calibration.render,
     "peers": peers.render,
 }
+# These may have hundreds of rows, and can list only the dearest.
+_LONG = {"eval": evaluation.render}
 
 
-def render(record: Record) -> str:
-    if record.kind not in _RENDERERS:
+def render(record: Record, brief: bool = False) -> str:
+    if record.kind in _LONG:
+        text = _LONG[record.kind](record, brief)
+    elif record.kind in _RENDERERS:
+        text = _RENDERERS[record.kind](record)
+    else:
         raise UsageError(f"A record of the kind '{record.kind}' is not known. Upgrade lctx-bench.")
-    return f"{_RENDERERS[record.kind](record)}\n\n{_origin(record)}".strip()
+    return f"{text}\n\n{_origin(record)}".strip()
 
 
 def transcripts(record: Record, task: str | None = None) -> str:

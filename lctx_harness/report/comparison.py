@@ -16,6 +16,10 @@ _NAMES: dict[Figure, str] = {
     "calls": "calls",
     "seconds": "seconds",
 }
+FAILURES_EXPLAINED = (
+    "Ratios cover the tasks that either side passes. A side that fails one is charged at least "
+    "what the other paid for it, so giving up is never a saving."
+)
 _MOST_GROUPS = 12
 
 
@@ -164,7 +168,7 @@ def spread_explained(thing: str) -> str:
     return (
         f"A ratio is one side's total over the other's, so below 1 is cheaper. Its interval is a "
         f"paired bootstrap over the {thing}s. The median is of the {thing}s' own ratios, dearer "
-        f"counts those above 1, and largest is the most that one {thing} makes up of a side's total."
+        f"counts those above 1, and largest is one {thing}'s greatest share of a side's total."
     )
 
 
@@ -178,5 +182,5 @@ def model_explained(settings: CostSettings) -> str:
         f"{settings.cached_share:.0%} of it cached. The model writes {settings.turn_output:,} "
         f"tokens a turn beside its calls and {settings.answer_output:,} for its answer, counts "
         f"{settings.token_factor:g} tokens for each of ours, and takes {settings.turn_seconds:g} "
-        "seconds a turn."
+        "seconds a turn, to which a server's measured time is added."
     )

@@ -1,35 +1,87 @@
 """An eval record as Markdown: its tables, its difference from a baseline, its transcripts."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from statistics import fmean
+from statistics import fmean, median
 
 from lctx_harness.errors import UsageError, suggest
 from lctx_harness.records import Record
 from lctx_harness.records.rows import EvalRow, MeasuredTask
+from lctx_harness.report import comparison, task_lists
+from lctx_harness.report.comparison import counted, dollars, percent
 from lctx_harness.report.markdown import NOT_MEASURED, escape, number, table, verbatim
-from lctx_harness.verdict.acceptance import Acceptance
+from lctx_harness.report.task_lists import name_of, result_of, why_not
+from lctx_harness.verdict.acceptance import Acceptance, outcomes
+from lctx_harness.verdict.task_costs import Figure, comparisons, figures_of, sides, task_costs
 
-_FIGURES = ("calls", "tokens", "billed", "wall ms")
+_UNITS = (
+    "A turn is one request to the model, and may make several calls. Tokens are o200k_base's: "
+    "the tools' schemas, calls and replies, each counted once. Billed tokens sum those over all "
+    "turns, as if there were no prompt cache. Wall ms is the time in tool calls as measured, with "
+    "a live model's time if there was one."
+)
 
 
-def render(record: Record) -> str:
+def render(record: Record, brief: bool = False) -> str:
+    """`brief` lists only the dearest tasks, where there are many."""
     settings = record.provenance.settings
     title = f"Tasks: {settings.tasks}, agent {settings.agent}"
-    rows = [
-        [row.subject, _name(row), _result(row), *map(number, _figures(row))]
-        for row in record.rows_of(EvalRow)
-    ]
-    parts = [
-        f"## {escape(title)}",
-        table(["subject", "task", "result", *_FIGURES], rows),
-        _totals(record),
+    figures = figures_of(record)
+    parts = [f"## {escape(title)}", *map(escape, headlines(record)), _totals(record)]
+    for new, base, tasks in comparisons(record):
+        if tables := comparison.task_tables(tasks, figures, new, base, brief):
+            parts += [f"### {escape(new)} against {escape(base)}", tables]
+    parts += [
+        task_lists.by_kind(record) if len(sides(record)) == 1 else "",
+        task_lists.by_cost(record, figures[0], brief),
         _ranking(record),
         _usage(record),
         _error_replies(record),
-        _shortfalls(record),
+        task_lists.shortfalls(record, brief),
+        task_lists.guesses(record, brief),
+        _explained(record),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def headlines(record: Record) -> list[str]:
+    """One plain sentence for each subject against the first, or for the only one."""
+    figure = figures_of(record)[0]
+    lines = [
+        comparison.sentence(task_costs(tasks, figure), new, base)
+        for new, base, tasks in comparisons(record)
+    ] or [_alone(name, rows, figure) for name, rows in sides(record).items()]
+    if skipped := {row.task for row in record.rows_of(EvalRow) if row.status == "skipped"}:
+        lines.append(f"Skipped, and counted nowhere: {counted(len(skipped), 'task')}.")
+    return lines
+
+
+def _alone(subject: str, rows: Sequence[EvalRow], figure: Figure) -> str:
+    results = outcomes(rows)
+    passed = sum(result.passed for result in results.values())
+    opening = f"{subject} passes {passed} of {counted(len(results), 'task')}"
+    costs = [cost for x in results.values() if (cost := getattr(x, figure))]
+    if not costs:
+        return f"{opening}." if results else f"{subject} attempted no task."
+    total, middle = (
+        f"${dollars(x)}" if figure == "usd" else f"{x:,.0f} billed tokens"
+        for x in (sum(costs), median(costs))
+    )
+    if len(costs) == 1:
+        return f"{opening}, for {total}."
+    share = percent(max(costs) / sum(costs))
+    return (
+        f"{opening}, for {total}: the median task takes {middle}, and the largest {share} of all."
+    )
+
+
+def _explained(record: Record) -> str:
+    cost = record.provenance.settings.cost
+    lines = [comparison.model_explained(cost)] if cost else []
+    lines.append(_UNITS)
+    if len(sides(record)) > 1:
+        lines += [comparison.spread_explained("task"), comparison.FAILURES_EXPLAINED]
+    return "### How to read this\n\n" + "\n".join(f"- {escape(line)}" for line in lines)
 
 
 def _error_replies(record: Record) -> str:
@@ -59,31 +111,24 @@ def render_baseline(record: Record) -> str:
     )
 
 
-def render_acceptance(subject: str, acceptance: Acceptance) -> str:
-    rows = [
-        [
-            task,
-            " -> ".join(dict.fromkeys("pass" if side.passed else "FAIL" for side in sides)),
-            *_change(*(side.calls for side in sides)),
-            *_change(*(side.billed_tokens for side in sides)),
-        ]
-        for task, sides in acceptance.tasks.items()
-    ]
-    both = sum(base.passed and new.passed for base, new in acceptance.tasks.values())
-    rows.append(
-        [
-            f"the {both} that both pass",
-            "",
-            *_change(*acceptance.calls),
-            *_change(*acceptance.billed_tokens),
-        ]
-    )
-    header = ["task", "result", "base calls", "calls", "change", "base billed", "billed", "change"]
+def render_acceptance(
+    subject: str, acceptance: Acceptance, same_model: bool = True, brief: bool = False
+) -> str:
+    """Dollars and seconds compare only if both sides had the `same_model` of them."""
+    figures: list[Figure] = ["billed_tokens", "calls"]
+    if same_model and task_costs(acceptance.tasks, "usd").costs:
+        figures = ["usd", "billed_tokens", "turns", "calls", "seconds"]
     before, after = acceptance.passes
     lines = [
+        f"## {escape(subject)} against the baseline",
+        escape(
+            comparison.sentence(task_costs(acceptance.tasks, figures[0]), subject, "the baseline")
+        ),
+        comparison.task_tables(acceptance.tasks, figures, subject, "baseline", brief),
+        task_lists.changes(acceptance, brief),
         f"{acceptance.verdict.capitalize()}: "
         + ("; ".join(acceptance.reasons) or f"{after} tasks pass, against {before} before")
-        + "."
+        + ".",
     ]
     if acceptance.lacks_evidence:
         lines.append("No task passes on both sides, so no cost was compared.")
@@ -92,9 +137,8 @@ def render_acceptance(subject: str, acceptance: Acceptance) -> str:
         ("Not compared, since a side did not run them", acceptance.not_compared),
     ):
         if tasks:
-            lines.append(f"{label}: {escape(', '.join(tasks))}.")
-    title = f"## {escape(subject)} against the baseline"
-    return "\n\n".join([title, table(header, rows), *lines])
+            lines.append(f"{label}: {escape(task_lists.some(tasks, brief))}.")
+    return "\n\n".join(filter(None, lines))
 
 
 def render_transcripts(record: Record, task_id: str | None = None) -> str:
@@ -105,8 +149,10 @@ def render_transcripts(record: Record, task_id: str | None = None) -> str:
         raise UsageError(f"The record has no task '{task_id}'. {suggest(task_id, known)}")
     parts = []
     for row in rows:
-        parts.append(f"## {escape(row.subject)}, {escape(_name(row))}: {_result(row)}")
+        parts.append(f"## {escape(row.subject)}, {escape(name_of(row))}: {result_of(row)}")
         parts.append(f"Question: {escape(row.question)}")
+        if isinstance(row, MeasuredTask) and row.taken_for:
+            parts.append(f"It states no goal, and the agent took it for: {escape(row.taken_for)}.")
         for count, turn in enumerate(row.transcript, 1):
             parts.append(
                 f"### Call {count}: {escape(turn.tool)}, {turn.call_tokens} tokens out, "
@@ -117,27 +163,28 @@ def render_transcripts(record: Record, task_id: str | None = None) -> str:
             parts.append(verbatim(f"{turn.arguments}\n\n{reply}"))
         if isinstance(row, MeasuredTask) and row.answer is not None:
             parts += ["### Answer", verbatim(row.answer)]
-        if why := _why(row):
+        if why := why_not(row):
             parts.append(escape(why))
     return "\n\n".join(parts)
 
 
-def _figures(row: EvalRow) -> tuple[float | None, ...]:
-    return row.calls, row.tokens, row.billed_tokens, row.wall_ms
-
-
 def _totals(record: Record) -> str:
     rows = []
-    for subject, attempts in Counter(row.subject for row in record.rows_of(EvalRow)).items():
-        own = _measured(record).get(subject, [])
+    for subject, all_rows in sides(record).items():
+        attempts = sum(row.status != "skipped" for row in all_rows)
+        own = [row for row in all_rows if isinstance(row, MeasuredTask)]
         calls = sum(row.calls for row in own)
         replies = sum(turn.reply_tokens for row in own for turn in row.transcript)
-        passed = f"{sum(bool(row.passed) for row in own)} of {attempts}"
-        reply = number(round(replies / calls) if calls and replies else None)
-        totals = _sums(map(_figures, own)) or [NOT_MEASURED] * len(_FIGURES)
-        rows.append([subject, passed, str(attempts - len(own)), *totals, reply])
-    header = ["subject", "passed", "not measured", *_FIGURES, "tokens a reply"]
-    return "### Totals\n\n" + table(header, rows)
+        rows.append(
+            {
+                "subject": subject,
+                "passed": f"{sum(bool(row.passed) for row in own)} of {attempts}",
+                "errors": number(attempts - len(own) or None),
+                **task_lists.figure_cells(own),
+                "tokens a reply": number(round(replies / calls) if calls and replies else None),
+            }
+        )
+    return "### Totals, passed or not\n\n" + task_lists.filled_table(rows) if rows else ""
 
 
 def _ranking(record: Record) -> str:
@@ -168,43 +215,9 @@ def _sums(rows: Iterable[Sequence[float | None]]) -> list[str]:
     return [number(None if None in each else sum(each)) for each in zip(*rows, strict=True)]
 
 
-def _shortfalls(record: Record) -> str:
-    tasks = defaultdict(list)
-    for row in record.rows_of(EvalRow):
-        if why := _why(row):
-            tasks[row.subject, why].append(_name(row))
-    return "\n".join(
-        f"- {escape(subject)}, {escape(', '.join(names))}: {escape(why)}"
-        for (subject, why), names in tasks.items()
-    )
-
-
-def _why(row: EvalRow) -> str:
-    if not isinstance(row, MeasuredTask):
-        return f"{row.status}: {row.reason}"
-    if not row.missing:
-        return ""
-    limit = f" (stopped at {row.stopped_at})" if row.stopped_at else ""
-    return f"not shown: {'; '.join(row.missing)}{limit}"
-
-
 def _measured(record: Record) -> dict[str, list[MeasuredTask]]:
-    rows = defaultdict(list)
-    for row in record.rows_of(MeasuredTask):
-        rows[row.subject].append(row)
-    return rows
-
-
-def _name(row: EvalRow) -> str:
-    return f"{row.task} #{row.repeat}" if row.repeat > 1 else row.task
-
-
-def _result(row: EvalRow) -> str:
-    if row.status == "ok":
-        return "pass" if row.passed else "FAIL"
-    return "skipped" if row.status == "skipped" else "ERROR"
-
-
-def _change(base: float | None, new: float | None) -> list[str]:
-    change = f"{new / base - 1:+.0%}" if base and new is not None else NOT_MEASURED
-    return [number(base), number(new), change]
+    measured = {
+        subject: [row for row in rows if isinstance(row, MeasuredTask)]
+        for subject, rows in sides(record).items()
+    }
+    return {subject: rows for subject, rows in measured.items() if rows}

@@ -23,6 +23,11 @@ class TaskResult:
     passed: bool
     calls: float | None
     billed_tokens: float | None
+    turns: float | None = None
+    usd: float | None = None
+    seconds: float | None = None
+    kind: str = ""
+    wording: str = ""
 
 
 @dataclass(frozen=True)
@@ -111,10 +116,14 @@ def outcomes(rows: Sequence[EvalRow]) -> dict[str, TaskResult]:
 
 def _outcome(attempts: list[EvalRow]) -> TaskResult:
     measured = [row for row in attempts if isinstance(row, MeasuredTask)]
-    if not measured:
-        return TaskResult(False, None, None)
+
+    def mean_of(figure: str) -> float | None:
+        values = [getattr(row, figure) for row in measured]
+        return mean(values) if values and None not in values else None
+
     return TaskResult(
         2 * sum(row.passed is True for row in measured) > len(attempts),
-        mean(row.calls for row in measured),
-        mean(row.billed_tokens for row in measured),
+        **{x: mean_of(x) for x in ("calls", "billed_tokens", "turns", "usd", "seconds")},
+        kind=attempts[0].kind,
+        wording=attempts[0].wording,
     )

@@ -58,6 +58,7 @@ def compare_costs(pairs: Iterable[Pair]) -> Comparison | None:
         return max(pair.base / base, pair.new / new if new else 0)
 
     largest = max(ordered, key=share)
+    rest = base - largest.base
     ratios = [x.new / x.base if x.base else math.inf if x.new else 1.0 for x in ordered]
     logs = np.log(ratios) if all(0 < ratio < math.inf for ratio in ratios) else None
     around_logs = None if logs is None else _interval(logs, np.ones(len(logs)))
@@ -74,9 +75,7 @@ def compare_costs(pairs: Iterable[Pair]) -> Comparison | None:
         cheaper=sum(ratio < 1 - 1e-9 for ratio in ratios),
         largest=largest.name,
         largest_share=share(largest),
-        without_largest=(new - largest.new) / (base - largest.base)
-        if base > largest.base
-        else None,
+        without_largest=(new - largest.new) / rest if rest > 0 else None,
     )
 
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from lctx_harness.records.rows import EvalRow
+from lctx_harness.records import Record
+from lctx_harness.records.rows import EvalRow, MeasuredTask
 from lctx_harness.verdict.acceptance import TaskResult, accept
 from lctx_harness.verdict.comparison import Comparison, Pair, compare_costs
 
@@ -45,6 +46,27 @@ def task_costs(tasks: Tasks, figure: Figure) -> TaskCosts:
     costs = compare_costs(pairs)
     shared = costs if len(both) == len(pairs) else compare_costs(both)
     return TaskCosts(figure, len(tasks), passes, costs, shared)
+
+
+def sides(record: Record) -> dict[str, list[EvalRow]]:
+    """An eval record's rows by subject, with the tools that it was added to."""
+    rows = defaultdict(list)
+    for row in record.rows_of(EvalRow):
+        rows[f"{row.subject} beside {row.beside}" if row.beside else row.subject].append(row)
+    return dict(rows)
+
+
+def comparisons(record: Record) -> list[tuple[str, str, Tasks]]:
+    """The names of each later side and of the first, and the tasks that both attempted."""
+    named = list(sides(record).items())
+    return [(name, named[0][0], accept(named[0][1], rows).tasks) for name, rows in named[1:]]
+
+
+def figures_of(record: Record) -> list[Figure]:
+    """Those that it has, with the one that leads first."""
+    if all(row.usd is not None for row in record.rows_of(MeasuredTask)):
+        return ["usd", "billed_tokens", "turns", "calls", "seconds"]
+    return ["billed_tokens", "calls"]
 
 
 def has_figure(tasks: Tasks, figure: Figure) -> bool:

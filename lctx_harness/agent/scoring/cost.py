@@ -80,12 +80,18 @@ class Tally:
 
 
 def task_cost(
-    calls: Sequence[CallMade], schema_tokens: int, settings: CostSettings = DEFAULTS
+    calls: Sequence[CallMade],
+    schema_tokens: int,
+    settings: CostSettings = DEFAULTS,
+    all_own: bool = False,
 ) -> dict[str, Any]:
-    """A row's `turns`, `usd` and `seconds`. The last turn is the answer."""
+    """A row's `turns`, `usd` and `seconds`. The last turn is the answer.
+
+    Calls to the agent's own tools take no time: ours only stand in for those, and are slower.
+    """
     by_turn = defaultdict(list)
     for number, call in enumerate(calls):
-        by_turn[call.get("turn") or -number].append(call)
+        by_turn[call.turn or -number].append(call)
     steps = [
         Step(
             settings.turn_output + sum(call.call_tokens for call in together),
@@ -97,5 +103,6 @@ def task_cost(
     tally = Tally()
     tally.add(steps, settings.fixed_context, settings.cached_share, schema_tokens)
     usd = sum(tally.dollars(settings.prices, settings.token_factor).values())
-    seconds = len(steps) * settings.turn_seconds + sum(call.ms for call in calls) / 1e3
+    in_server = 0 if all_own else sum(call.ms for call in calls if not call.own) / 1e3
+    seconds = len(steps) * settings.turn_seconds + in_server
     return {"turns": len(steps), "usd": round(usd, 6), "seconds": round(seconds, 3)}

@@ -16,6 +16,6 @@ def run(args: argparse.Namespace) -> int:
     from lctx_harness.report.evaluation import render
     from lctx_harness.terminal import note
 
-    options.show(render(freeze(args.overwrite)))
+    options.show(render(freeze(args.overwrite), brief=True))
     note(f"Wrote {PAGE} and {RECORD}.")
     return 0

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from lctx_harness.cli import options
+from lctx_harness.cli.cost_options import add_cost_model, cost_settings
 
 EXAMPLE = "lctx-bench eval --baseline results/baseline.json --json eval.json"
 
@@ -43,6 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_timeout(parser)
     options.add_json(parser)
+    options.add_all(parser, "task")
+    add_cost_model(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -61,6 +64,7 @@ def run(args: argparse.Namespace) -> int:
     tasks = load_tasks(args.tasks)
     tasks, agent = tasks.only(args.task) if args.task else tasks, load_agent(args.agent)
     base = args.baseline and baseline.load_baseline(args.baseline, yardstick(tasks, agent.name))
+    cost = cost_settings(args, agent.name)
 
     with ExitStack() as builds:
         for revision in dict.fromkeys(args.revision):
@@ -68,16 +72,24 @@ def run(args: argparse.Namespace) -> int:
 
             subjects.append(builds.enter_context(built(revision, Path.cwd())))
         record = evaluate(
-            subjects, tasks, agent, beside=beside, repeats=args.repeats, timeout=args.timeout
+            subjects,
+            tasks,
+            agent,
+            beside=beside,
+            repeats=args.repeats,
+            timeout=args.timeout,
+            cost=cost,
         )
-    code = options.finish(record, render(record), args.json)
+    code = options.finish(record, render(record, brief=not args.all), args.json)
     verdicts = set()
     if base:
         baseline.check_corpora(args.baseline, base, record)
         for subject in subjects:
             rows = [row for row in record.rows_of(EvalRow) if row.subject == subject.name]
             acceptance = accept(base.rows_of(EvalRow), rows)
-            options.show("\n" + render_acceptance(subject.name, acceptance))
+            same_model = base.provenance.settings.cost == cost
+            text = render_acceptance(subject.name, acceptance, same_model, brief=not args.all)
+            options.show(f"\n{text}")
             verdicts.add(acceptance.verdict)
     if code or "rejected" in verdicts:
         return 1

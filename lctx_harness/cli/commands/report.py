@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--transcripts", action="store_true", help="of an eval record: each task, call by call"
     )
     parser.add_argument("--task", metavar="ID", help="of an eval record: this task, call by call")
+    options.add_all(parser, "task or run")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     if by_call and not any(record.kind == "eval" for record in records):
         raise UsageError("Only a record of `eval` has transcripts. Name one.")
     for record in records:
-        texts.append(by_kind.render(record))
+        texts.append(by_kind.render(record, brief=not args.all))
         if by_call and (calls := by_kind.transcripts(record, args.task)):
             texts.append(calls)
     options.show("\n\n".join(texts))

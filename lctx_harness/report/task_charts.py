@@ -1,0 +1,35 @@
+"""What the page's charts of one eval record are drawn from."""
+
+from typing import Any
+
+from lctx_harness.records import Record
+from lctx_harness.verdict.acceptance import outcomes
+from lctx_harness.verdict.task_costs import comparisons, figures_of, grouped, sides, task_costs
+
+
+def chart_data(record: Record) -> dict[str, Any]:
+    figure = figures_of(record)[0]
+    costs = [
+        {"subject": subject, "task": task, "cost": cost, "passed": result.passed}
+        for subject, rows in sides(record).items()
+        for task, result in outcomes(rows).items()
+        if (cost := getattr(result, figure))
+    ]
+    ratios = []
+    for subject, _, tasks in comparisons(record):
+        for group, own in [("all tasks", tasks), *grouped(tasks, "kind").items()]:
+            compared = task_costs(own, figure)
+            if compared.costs and compared.where_both_pass:
+                low, high = compared.costs.interval or (None, None)
+                ratios.append(
+                    {"subject": subject, "group": f"{group} ({compared.tasks})"}
+                    | {"ratio": compared.costs.ratio, "low": low, "high": high}
+                    | {"lost": compared.passes[0] - compared.passes[1]}
+                )
+    return {
+        "name": record.provenance.settings.tasks,
+        "unit": "modelled dollars" if figure == "usd" else "billed tokens",
+        "subjects": list(sides(record)),
+        "costs": costs,
+        "ratios": ratios,
+    }

@@ -1,0 +1,158 @@
+"""The parts of an eval report that grow with the number of tasks, and their brief forms."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from lctx_harness.records import Record
+from lctx_harness.records.rows import EvalRow, MeasuredTask
+from lctx_harness.report.comparison import counted, dollars
+from lctx_harness.report.markdown import NOT_MEASURED, escape, number, table
+from lctx_harness.verdict.acceptance import Acceptance
+from lctx_harness.verdict.task_costs import Figure, sides
+
+MOST_LISTED = 25
+FEW = 10
+_COLUMNS = {
+    "dollars": "usd",
+    "turns": "turns",
+    "seconds": "seconds",
+    "calls": "calls",
+    "tokens": "tokens",
+    "billed": "billed_tokens",
+    "wall ms": "wall_ms",
+}
+
+
+def figure_cells(rows: Sequence[EvalRow]) -> dict[str, str]:
+    """Their sums, by column."""
+    cells = {}
+    for column, figure in _COLUMNS.items():
+        values = [getattr(row, figure) for row in rows]
+        total = sum(values) if values and None not in values else None
+        cells[column] = dollars(total) if figure == "usd" else number(total)
+    return cells
+
+
+def filled_table(rows: Sequence[Mapping[str, str]]) -> str:
+    """Without the columns that hold nothing."""
+    header = [name for name in rows[0] if any(row[name] != NOT_MEASURED for row in rows)]
+    return table(header, [[row[name] for name in header] for row in rows])
+
+
+def by_cost(record: Record, figure: Figure, brief: bool) -> str:
+    tasks = defaultdict(list)
+    for row in record.rows_of(EvalRow):
+        tasks[row.task].append(row)
+    names = sorted(tasks, key=lambda name: -max(getattr(x, figure) or 0 for x in tasks[name]))
+    cut = brief and len(names) > MOST_LISTED
+    several = len(sides(record)) > 1
+    rows = [
+        {
+            "task": name_of(row),
+            "subject": row.subject if several else NOT_MEASURED,
+            "result": result_of(row),
+            **figure_cells([row]),
+        }
+        for name in names[: FEW if cut else None]
+        for row in tasks[name]
+    ]
+    title = f"The {FEW} dearest of {len(names):,} tasks (--all lists each)" if cut else ""
+    return f"### {title or 'Tasks, dearest first'}\n\n{filled_table(rows)}" if rows else ""
+
+
+def by_kind(record: Record) -> str:
+    """For one subject. With more, their comparison is split by kind instead."""
+    tables = []
+    for by in ("kind", "wording"):
+        groups = defaultdict(list)
+        for row in record.rows_of(EvalRow):
+            if row.status != "skipped":
+                groups[getattr(row, by) or "other"].append(row)
+        rows = [
+            {by: name, "passed": f"{sum(bool(row.passed) for row in own)} of {len(own)}"}
+            | figure_cells([row for row in own if row.status == "ok"])
+            for name, own in sorted(groups.items())
+        ]
+        tables += [f"### By {by}\n\n{filled_table(rows)}"] if len(rows) > 1 else []
+    return "\n\n".join(tables)
+
+
+def changes(acceptance: Acceptance, brief: bool) -> str:
+    """Task by task against a baseline: new failures first, then by the rise in billed tokens."""
+
+    def worst_first(name: str) -> tuple[bool, float]:
+        base, new = acceptance.tasks[name]
+        return new.passed >= base.passed, (base.billed_tokens or 0) - (new.billed_tokens or 0)
+
+    names = sorted(acceptance.tasks, key=worst_first)
+    cut = brief and len(names) > MOST_LISTED
+    rows = [
+        [
+            name,
+            " -> ".join(dict.fromkeys("pass" if side.passed else "FAIL" for side in pair)),
+            *_change(*(side.calls for side in pair)),
+            *_change(*(side.billed_tokens for side in pair)),
+        ]
+        for name, pair in ((x, acceptance.tasks[x]) for x in names[: FEW if cut else None])
+    ]
+    both = sum(base.passed and new.passed for base, new in acceptance.tasks.values())
+    totals = [*_change(*acceptance.calls), *_change(*acceptance.billed_tokens)]
+    rows.append([f"the {both} that both pass", "", *totals])
+    header = ["task", "result", "base calls", "calls", "change", "base billed", "billed", "change"]
+    rest = f"\n\nThose are the worst {FEW} of {len(names):,}; --all lists each." if cut else ""
+    return table(header, rows) + rest
+
+
+def shortfalls(record: Record, brief: bool) -> str:
+    """Errors and skips come first, so that the brief form never hides one behind a miss."""
+    tasks = defaultdict(list)
+    for row in sorted(record.rows_of(EvalRow), key=lambda row: row.status == "ok"):
+        if why := why_not(row):
+            tasks[row.subject, why].append(name_of(row))
+    lines = [
+        f"- {escape(subject)}, {escape(some(names, brief))}: {escape(why)}"
+        for (subject, why), names in tasks.items()
+    ]
+    if brief and len(lines) > MOST_LISTED:
+        lines[FEW:] = [f"- And {len(lines) - FEW:,} more; --all lists each."]
+    return "### Not passed\n\n" + "\n".join(lines) if lines else ""
+
+
+def guesses(record: Record, brief: bool) -> str:
+    taken = {row.task: row.taken_for for row in record.rows_of(MeasuredTask) if row.taken_for}
+    lines = [
+        f"- {escape(kind)}: {escape(some([x for x in taken if taken[x] == kind], brief))}"
+        for kind, _ in Counter(taken.values()).most_common()
+    ]
+    title = f"### What the agent took {counted(len(taken), 'task')} with no goal for"
+    return "\n".join([title, "", *lines]) if taken else ""
+
+
+def some(names: Sequence[str], brief: bool) -> str:
+    if brief and len(names) > MOST_LISTED:
+        return f"{', '.join(names[:FEW])} and {len(names) - FEW:,} more"
+    return ", ".join(names)
+
+
+def why_not(row: EvalRow) -> str:
+    if not isinstance(row, MeasuredTask):
+        return f"{row.status}: {row.reason}"
+    if not row.missing:
+        return ""
+    limit = f" (stopped at {row.stopped_at})" if row.stopped_at else ""
+    return f"not shown: {'; '.join(row.missing)}{limit}"
+
+
+def name_of(row: EvalRow) -> str:
+    return f"{row.task} #{row.repeat}" if row.repeat > 1 else row.task
+
+
+def result_of(row: EvalRow) -> str:
+    if row.status == "ok":
+        return "pass" if row.passed else "FAIL"
+    return "skipped" if row.status == "skipped" else "ERROR"
+
+
+def _change(base: float | None, new: float | None) -> list[str]:
+    change = f"{new / base - 1:+.0%}" if base and new is not None else NOT_MEASURED
+    return [number(base), number(new), change]
