@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from lctx_harness.errors import UsageError
 from lctx_harness.records import rows as kinds
+from lctx_harness.records.logged import LogRow, MeasuredLog
 from lctx_harness.records.provenance import Provenance
 from lctx_harness.records.rows import Row, ServerRow
 from lctx_harness.storage import write_atomically
@@ -24,6 +25,7 @@ _ROW_CLASS: dict[str, Callable[[dict[str, Any]], type[Row]]] = {
     "run": lambda row: kinds.MeasuredQuery if row["status"] == "ok" else kinds.RunRow,
     "eval": lambda row: kinds.MeasuredTask if row["status"] == "ok" else kinds.EvalRow,
     "gate": lambda row: kinds.RatioRow if "ratio" in row else kinds.GateRow,
+    "logs": lambda row: MeasuredLog if row["status"] == "ok" else LogRow,
     "check": lambda _: kinds.CheckRow,
     "calibrate": lambda _: kinds.TrialRow,
     "peers": lambda _: kinds.PeerRow,

@@ -27,3 +27,15 @@ class CostSettings(Fields):
     """What the model writes beside its calls on each turn, in `o200k_base` tokens."""
     answer_output: int
     turn_seconds: float
+
+
+class ModelFit(Fields):
+    """What some logs say of one model."""
+
+    model: str
+    runs: int
+    token_factor: float | None
+    hidden_output: float
+    """Tokens a turn that were billed as output and are not in the log."""
+    settings: dict[str, int | float] = {}
+    """Those of `CostSettings` that the logs tell. Empty for a model that only subagents used."""

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from lctx_harness.records.costs import CostSettings
+from lctx_harness.records.costs import CostSettings, ModelFit
 from lctx_harness.records.fields import Fields
 
 
@@ -48,6 +48,7 @@ class Provenance(Fields):
     tasks: StoredSettings | None = None
     subject: str = ""
     judge: str = ""
+    fits: list[ModelFit] = []
 
 
 def provenance(settings: Mapping[str, Any], corpora: Mapping[str, str]) -> Provenance:

@@ -2,7 +2,7 @@
 
 from lctx_harness.errors import UsageError
 from lctx_harness.records import Record
-from lctx_harness.report import calibration, evaluation, gate, latency, peers, scorecard
+from lctx_harness.report import calibration, evaluation, gate, latency, logs, peers, scorecard
 from lctx_harness.report.markdown import escape
 
 _RENDERERS = {
@@ -13,7 +13,7 @@ _RENDERERS = {
     "peers": peers.render,
 }
 # These may have hundreds of rows, and can list only the dearest.
-_LONG = {"eval": evaluation.render}
+_LONG = {"eval": evaluation.render, "logs": logs.render}
 
 
 def render(record: Record, brief: bool = False) -> str:

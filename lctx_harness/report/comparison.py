@@ -26,7 +26,7 @@ _MOST_GROUPS = 12
 def dollars(usd: float | None) -> str:
     if usd is None:
         return NOT_MEASURED
-    return f"{usd:,.2f}" if usd >= 10 else f"{usd:.3f}" if usd >= 0.01 else f"{usd:.4f}"
+    return f"{usd:,.2f}" if usd >= 10 else f"{usd:.3f}" if usd >= 0.001 else f"{usd:.4f}"
 
 
 def counted(count: int, thing: str) -> str:

@@ -51,6 +51,9 @@ def headlines(record: Record) -> list[str]:
         comparison.sentence(task_costs(tasks, figure), new, base)
         for new, base, tasks in comparisons(record)
     ] or [_alone(name, rows, figure) for name, rows in sides(record).items()]
+    if cost := record.provenance.settings.cost:
+        bracket = " A range in brackets is a 95% interval." * (len(sides(record)) > 1)
+        lines.append(f"Costs are modelled dollars, at {cost.prices.model}'s prices.{bracket}")
     if skipped := {row.task for row in record.rows_of(EvalRow) if row.status == "skipped"}:
         lines.append(f"Skipped, and counted nowhere: {counted(len(skipped), 'task')}.")
     return lines

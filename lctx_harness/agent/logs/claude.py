@@ -128,9 +128,12 @@ class ClaudeCode(Reader):
                 self._results.pop()
         self._results.append((usd, totals))
         self._unreported = []
+        self.run.finished = not event.get("is_error") and event.get("subtype") in ("success", None)
 
     def finish(self) -> None:
         run = self.run
+        if self._unreported and run.client == "claude stream":
+            run.finished = False
         if not self._results:
             return
         run.seconds = self._result_ms / 1e3 or run.seconds

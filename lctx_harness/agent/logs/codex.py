@@ -33,10 +33,12 @@ class CodexExec(Reader):
         elif kind in ("item.started", "item.completed"):
             self._item(event["item"], kind == "item.completed")
         elif kind == "turn.started":
-            self._answered = True
+            self._answered, self.run.finished = True, False
         elif kind == "turn.completed":
+            self.run.finished = True
             self._completed(_usage(event.get("usage") or {}))
         elif kind == "turn.failed":
+            self.run.finished = False
             self.run.notes["prompts failed, and their usage is not in the log"] += 1
         elif kind not in ("item.updated", "item.plan.delta", "request_user_input", "error"):
             self.run.notes[UNKNOWN_EVENT] += 1

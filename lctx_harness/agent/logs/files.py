@@ -76,7 +76,7 @@ def read_found(found: Sequence[Sequence[_Log]], private: bool = False) -> Iterat
     def advance(read: int) -> None:
         nonlocal done, steps
         done += read
-        if done >= steps * _PROGRESS_STEP:
+        if total > _PROGRESS_STEP and done >= steps * _PROGRESS_STEP:
             steps += 1
             progress.step(f"{done / MEGABYTE:,.0f} of {total / MEGABYTE:,.0f} MB read")
 
@@ -93,6 +93,14 @@ def read_found(found: Sequence[Sequence[_Log]], private: bool = False) -> Iterat
             reader.finish()
         _drop_inherited(run)
         yield run
+
+
+def refuse_to_replace_a_log(output: Path | None) -> None:
+    """As `--json logs/*.jsonl` would, or an output inside a folder of logs."""
+    if output and output.is_file() and (log := _identify(output)) and log.reader:
+        raise UsageError(
+            f"{output} is an agent's log, and would be overwritten. Name another file."
+        )
 
 
 def _drop_inherited(run: Run) -> None:

@@ -10,8 +10,6 @@ from lctx_harness.agent.scoring.cost import DEFAULTS, OUTPUT, PROMPTS, Step, Tal
 from lctx_harness.agent.scoring.prices import MILLION, find_prices, web_search_usd
 from lctx_harness.records.costs import Prices
 
-_ROUNDING = 1e-4
-
 
 @dataclass(slots=True)
 class Evidence:
@@ -102,15 +100,13 @@ def account(
         return Account(run.day, parts, priced, priced, notes)
     usd = run.reported_usd + later
     if priced is not None and abs(sum(short) - usd) < abs(priced - usd):
-        notes["costs take cache writes for an hour at the five-minute price, as the client did"] = 1
+        notes[
+            "the client priced one-hour cache writes as five-minute ones, so the bill is higher"
+        ] = 1
         priced = sum(short)
         for part in parts:
             part.hour_share = 0
     return Account(run.day, parts, priced, usd, notes)
-
-
-def agrees(priced: float, reported: float) -> bool:
-    return abs(priced - reported) <= max(1e-6, _ROUNDING * reported)
 
 
 def _note_gaps(run: Run, notes: Counter[str]) -> None:
@@ -215,10 +211,6 @@ class Fit:
         for each in accounts:
             for part in each.parts:
                 self.evidence[part.model] = self.evidence[part.model].plus(part.evidence)
-
-    def factor(self, model: str) -> float:
-        """1 where no log has the usage of two turns in a row."""
-        return self.evidence[model].factor or 1.0
 
     def by_source(self, run: Account, held_out: bool = False) -> dict[str, float] | None:
         """Dollars for the fixed context, the output and each tool. None without a price.

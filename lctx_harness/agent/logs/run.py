@@ -87,6 +87,8 @@ class Run:
     contexts: list[Context] = field(default_factory=list)
     servers: set[str] = field(default_factory=set)
     """The MCP servers that the log lists as connected, used or not."""
+    finished: bool = True
+    """False if the log shows that it failed, or is a stream that breaks off."""
     reported_usd: float | None = None
     totals: dict[str, Usage] = field(default_factory=dict)
     """By model, where the client sums the usage itself."""

@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime, time
 from functools import cache
+from importlib.metadata import version
 
 from lctx_harness.errors import UsageError
 from lctx_harness.records.costs import Prices
@@ -18,6 +19,10 @@ FROZEN = Prices(
     cache_read=0.3,
     output=15.0,
 )
+
+
+def source() -> str:
+    return f"genai-prices {version('genai-prices')}"
 
 
 def named_prices(model: str) -> Prices:
@@ -42,8 +47,6 @@ def web_search_usd(model: str, searches: int) -> float:
 
 @cache
 def _look_up(model: str, day: date, context: int) -> Prices | None:
-    from genai_prices import __version__
-
     def rate(*kinds: str) -> float:
         usage = dict.fromkeys(("input_tokens", *kinds), context)
         return round((_charge(model, day, **usage) or 0.0) / context * MILLION, 6)
@@ -52,7 +55,7 @@ def _look_up(model: str, day: date, context: int) -> Prices | None:
         return None
     return Prices(
         model=model,
-        source=f"genai-prices {__version__}",
+        source=source(),
         input=plain,
         cache_write=rate("cache_write_tokens"),
         cache_write_1h=rate("cache_write_tokens", "cache_write_1h_tokens"),
