@@ -58,6 +58,18 @@ class _Evaluated:
 class Total(_Evaluated):
     """Sums over all tasks, passed or not: read them beside the failed tasks."""
 
+    @tracked("dollars", "Modelled dollars at frozen prices, all tasks")
+    def track_usd(self, record: Record) -> float:
+        return round(float(_sum(_rows(record), "usd")), 6)
+
+    @tracked("turns", "Turns of the model, all tasks")
+    def track_turns(self, record: Record) -> int:
+        return int(_sum(_rows(record), "turns"))
+
+    @tracked("seconds", "Modelled time, all tasks")
+    def track_seconds(self, record: Record) -> float:
+        return float(_sum(_rows(record), "seconds"))
+
     @tracked("calls", "Tool calls, all tasks")
     def track_calls(self, record: Record) -> int:
         return int(_sum(_rows(record), "calls"))
@@ -85,6 +97,10 @@ class EachTask(_Evaluated):
     @property
     def params(self) -> list[list[str]]:
         return [[task.id for task in _task_set(self.tasks).tasks]]
+
+    @tracked("dollars", "Modelled dollars of a task, at frozen prices")
+    def track_usd(self, record: Record, task: str) -> float:
+        return float(_sum(_rows(record, task), "usd"))
 
     @tracked("calls", "Tool calls of a task")
     def track_calls(self, record: Record, task: str) -> int:

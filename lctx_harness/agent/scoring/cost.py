@@ -15,7 +15,7 @@ from lctx_harness.records.rows import CallMade
 
 FIXED, SCHEMAS, OUTPUT, PROMPTS = "fixed context", "schemas", "model output", "later prompts"
 
-# Part of the asv version of every series in dollars or modelled seconds.
+# The series in asv are priced with these, so a change needs a new POLICY_VERSION.
 DEFAULTS = CostSettings(
     prices=FROZEN,
     token_factor=1.45,

@@ -35,6 +35,7 @@ def test_a_suite_made_by_init_tracks_its_own_tasks(shop, toy, rows_of, tmp_path)
     results = {name: each[0] for name, each in json.loads(file.read_text())["results"].items()}
     assert results["tasks.EachTask.track_calls"] == [row["calls"] for row in expected]
     assert results["tasks.Total.track_billed_tokens"] == [sum(x["billed_tokens"] for x in expected)]
+    assert results["tasks.EachTask.track_usd"] == [row["usd"] for row in expected]
     assert results["tasks.Total.track_failed_tasks"] == [0]
 
 
