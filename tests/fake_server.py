@@ -44,6 +44,8 @@ def find(pattern, limit, scope):
 
 
 def render(hits):
+    if len(hits) > int(FAULTS.get("refuse_over", len(hits))):
+        return {"content": [{"type": "text", "text": "The answer is too long."}]}
     if "json" in FAULTS:
         found = [{"file": os.path.abspath(path), "row": number - 1} for path, number, _ in hits]
         return {"content": [], "structuredContent": {"found": found}}

@@ -22,6 +22,8 @@ MAX_WHOLE_SET = 250_000
 _ROOM_FOR_EXTRAS = 100
 _SCOPES = 8
 _SCOPES_OF_A_HUGE_SET = 32
+# A notice in place of all hits does not tell how many would fit.
+_ROOMS_UNDER_AN_UNKNOWN_CAP = [160, 40, 10, 3, 1]
 _LINES_SHOWN = 8
 IN_MOST_LINES = "e"
 
@@ -111,12 +113,15 @@ def whole_answer(session: Session, corpus: Corpus, lookup: Lookup, expected: Set
     if not cut_by_us and not _capped(session, corpus, reply, len(hits), len(expected)):
         return Answer(hits, reply)
     # Half the cap: one that counts tokens allows fewer hits where the lines are longer.
-    room = max(len(hits) // 2, min(len(hits), 40))
-    if session.subject.search.scope:
-        wanted = _SCOPES_OF_A_HUGE_SET if cut_by_us else _SCOPES
-        files, scoped = _ask_scopes(session, corpus, lookup, expected, room, wanted)
-    else:
-        files, scoped = _ask_small_copy(session, corpus, lookup, expected, room)
+    rooms = [max(len(hits) // 2, min(len(hits), 40))] if hits else _ROOMS_UNDER_AN_UNKNOWN_CAP
+    for room in rooms:
+        if session.subject.search.scope:
+            wanted = _SCOPES_OF_A_HUGE_SET if cut_by_us else _SCOPES
+            files, scoped = _ask_scopes(session, corpus, lookup, expected, room, wanted)
+        else:
+            files, scoped = _ask_small_copy(session, corpus, lookup, expected, room)
+        if files:
+            break
     if not (files or cut_by_us or 0 < lookup.limit <= len(hits)):
         raise SubjectFailure(
             f"replies stop at {len(hits)} hits, and no file has so few, so nothing shows that the "
@@ -125,12 +130,20 @@ def whole_answer(session: Session, corpus: Corpus, lookup: Lookup, expected: Set
     return Answer(hits | scoped, reply, files)
 
 
+def cut_to_nothing(search: SearchTool, served: Served) -> bool:
+    return not served.hits and _says_cut(search, served.replies[-1])
+
+
+def _says_cut(search: SearchTool, reply: Reply) -> bool:
+    return bool(search.cut and re.search(search.cut, reply.text, re.MULTILINE))
+
+
 def _capped(session: Session, corpus: Corpus, reply: Reply, given: int, expected: int) -> bool:
     search = session.subject.search
-    if search.exact or not 0 < given < expected:
+    if search.exact or given >= expected:
         return False
     if search.cut:
-        return bool(re.search(search.cut, reply.text, re.MULTILINE))
+        return _says_cut(search, reply)
     # An unannounced cap gives the same count for a wider query; losing hits does not.
     wider = len(expected_hits(corpus, [IN_MOST_LINES])[IN_MOST_LINES])
     if given < 10 or wider <= expected:
@@ -161,13 +174,14 @@ def _ask_scopes(
         for scope, count in in_scope.items()
         if count <= room < in_scope[posixpath.dirname(scope)]
     ]
-    scopes = _spread(sorted(fitting), wanted)
     hits: set[Hit] = set()
-    for scope in scopes:
-        hits |= Served(
-            session, replace(lookup, path=scope), in_scope[scope] + _ROOM_FOR_EXTRAS
-        ).hits
-    folders = tuple(f"{scope}/" for scope in scopes)
+    folders: tuple[str, ...] = ()
+    for scope in _spread(sorted(fitting), wanted):
+        served = Served(session, replace(lookup, path=scope), in_scope[scope] + _ROOM_FOR_EXTRAS)
+        if cut_to_nothing(session.subject.search, served):
+            return frozenset(), set()
+        hits |= served.hits
+        folders += (f"{scope}/",)
     return frozenset(path for path in corpus.files if f"{path}/".startswith(folders)), hits
 
 
@@ -183,5 +197,8 @@ def _ask_small_copy(
     if not (files := _spread(small, wanted)):
         return frozenset(), set()
     with corpus.copy(files) as root, session.like_this_in(root) as other:
-        hits = Served(other, lookup, room + _ROOM_FOR_EXTRAS).hits
+        served = Served(other, lookup, room + _ROOM_FOR_EXTRAS)
+        hits = served.hits
+    if cut_to_nothing(session.subject.search, served):
+        return frozenset(), set()
     return frozenset(files), set(hits)

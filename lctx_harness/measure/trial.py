@@ -102,6 +102,11 @@ class Trial(Contender[Served]):
     def _check_timed(self, served: Served) -> None:
         lookup = served.lookup
         allowed, findable = self._allowed[lookup]
+        if findable and parity.cut_to_nothing(self.subject.search, served):
+            raise SubjectFailure(
+                f"a timed reply to '{lookup}' was cut, and held no hit, so there is no answer to "
+                "time. Raise the server's cap in search.arguments or `env`."
+            )
         due = 0 if served.capped else min(served.limit, findable)
         if fault := fault_in(served.hits, allowed, due) or served.context_fault():
             shown = lookup.unless_private(served.replies[0].excerpt())

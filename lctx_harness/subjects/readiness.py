@@ -3,15 +3,16 @@
 import json
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.subjects.replies import Reply
-from lctx_harness.subjects.subject import Ready
+from lctx_harness.subjects.subject import Ready, Tool
 
 _IDLE_SECONDS = 0.2
 _IDLE_SHARE = 0.15
 _IDLE_PROBES = 2
+_BUILDING_PAUSE_SECONDS = 0.1
 
 
 def wait_until_ready(
@@ -31,8 +32,7 @@ def wait_until_ready(
 
     while True:
         reply = probe()
-        said = f"{reply.text}\n{json.dumps(reply.meta)}"
-        if ready.until is None or re.search(ready.until, said, re.MULTILINE):
+        if ready.until is None or _says(reply, ready.until):
             break
         seconds = waited(f"no reply matched '{ready.until}'. The last: {reply.excerpt()}")
         time.sleep(max(0.003, seconds / 30))  # polling takes time from the build
@@ -48,3 +48,29 @@ def wait_until_ready(
             idle_probes += 1
             probe()
     return built
+
+
+def wait_until_built(tool: Tool, probe: Callable[[], Reply], timeout: float) -> float:
+    """The milliseconds until a reply of `tool` does not say that it is building, that one included.
+
+    So a release that never says so is asked once, and not waited for.
+    """
+    started, waited = time.perf_counter(), 0.0
+    while True:
+        reply = probe()
+        if not tool.building or not _says(reply, tool.building):
+            return 1000 * waited + reply.elapsed_ms
+        if waited > timeout:
+            raise SubjectFailure(
+                f"{tool.tool} was still building after {timeout:g} s. Raise --timeout, or mend "
+                f"the subject's `building`. The last reply: {reply.excerpt()}"
+            )
+        time.sleep(max(_BUILDING_PAUSE_SECONDS, waited / 10))
+        waited = time.perf_counter() - started
+
+
+def _says(reply: Reply, sign: str | Mapping[str, object]) -> bool:
+    """`sign` is a pattern for the text followed by `_meta` as JSON, or else values of `_meta`."""
+    if isinstance(sign, str):
+        return bool(re.search(sign, f"{reply.text}\n{json.dumps(reply.meta)}", re.MULTILINE))
+    return all(reply.meta.get(key) == value for key, value in sign.items())

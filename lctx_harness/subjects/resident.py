@@ -30,6 +30,7 @@ class Resident:
         if self._failure:
             raise self._failure
         if self._session is None or self._session.closed:
+            earlier = self._session
             try:
                 self._session = Session(
                     self.subject,
@@ -38,6 +39,8 @@ class Resident:
                     parity=self._parity,
                     timeout=self.timeout,
                 )
+                if earlier:  # only the first process found no stored index in the corpus
+                    self._session.build_ms = earlier.build_ms
                 self._on_start(self._session)
             except (SubjectFailure, Unavailable) as failure:
                 self._failure = failure

@@ -4,9 +4,7 @@ import asyncio
 import itertools
 import json
 import logging
-import os
 import re
-import sys
 import time
 from collections.abc import Coroutine, Mapping
 from contextlib import ExitStack, suppress
@@ -19,9 +17,9 @@ from lctx_harness import interrupts
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.scratch import scratch_folder
 from lctx_harness.subjects.install import installed
+from lctx_harness.subjects.launch import Launcher
 from lctx_harness.subjects.pipe import TimedPipe
-from lctx_harness.subjects.process import ServerProcess, throwaway_environment
-from lctx_harness.subjects.readiness import wait_until_ready
+from lctx_harness.subjects.readiness import wait_until_built, wait_until_ready
 from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.subject import Call, Subject, Tool, fill
 
@@ -114,11 +112,18 @@ class Session:
         """Call one of the subject's tables (`subject.read`, ...) with its placeholders filled."""
         if "start_line" in values and "end_line" in values:
             values.setdefault("line_count", values["end_line"] - values["start_line"] + 1)
+        if isinstance(call, Tool):
+            for end in values.keys() & {"start_line", "end_line"}:
+                values[end] += call.first_line - 1
         values = {"path": ".", **self._places, "nonce": next(self._nonces), **values}
         reply = self.call(call.tool, fill({**call.arguments, **(extra or {})}, values))
         if isinstance(call, Tool) and call.error and re.search(call.error, reply.text, re.M):
             reply.error = True
         return reply
+
+    def use_when_built(self, tool: Tool, **values: Any) -> float:
+        """Call a tool until it no longer says that it is `building`. Gives the milliseconds."""
+        return wait_until_built(tool, lambda: self.use(tool, None, **values), self._timeout)
 
     def search(
         self,
@@ -169,34 +174,12 @@ class Session:
         return self._elapsed_ms()
 
     def _start_process(self, walk: bool, parity: bool) -> None:
-        subject = self.subject
         self._home = self._cleanup.enter_context(scratch_folder()) / "home"
-        self._places = {
-            "python": sys.executable,
-            "version": subject.version,
-            **subject.places,
-            "corpus": str(self.root),
-            "home": str(self._home),
-        }
-        command, env = subject.command, dict(subject.env)
-        for variant in (subject.parity if parity else None, subject.walk if walk else None):
-            if variant:
-                command, env = variant.command or command, env | variant.env
-        env = throwaway_environment(self._home, subject.pass_env) | fill(env, self._places)
-        for name, content in subject.home_files.items():
-            (self._home / name).parent.mkdir(parents=True, exist_ok=True)
-            (self._home / name).write_text(fill(content, self._places), encoding="utf-8")
-        program, *arguments = fill(command, self._places)
-        if "/" in program:
-            program = str(Path(subject.places.get("here", "."), program))
-        here = Path(subject.places.get("here", self.root))
-        for word in arguments:
-            if os.path.isfile(here / word) and not os.path.exists(self.root / word):
-                raise SubjectFailure(
-                    f"the server starts inside the corpus, where there is no '{word}'. "
-                    f'In `command`, write "{{here}}/{word}".'
-                )
-        self.process = ServerProcess([program, *arguments], self.root, env, subject.isolate)
+        launcher = Launcher(self.subject, self.root, self._home, walk, parity)
+        self._places = launcher.places
+        if self.subject.build and not walk:
+            self.build_ms = launcher.build(self.subject.build)
+        self.process = launcher.start_server()
         self._cleanup.callback(self.process.stop)
 
     def _connect(self) -> None:
@@ -276,7 +259,7 @@ class Session:
         ready = self.subject.ready
         if walk or not (ready or self.subject.setup):
             return
-        self.build_ms = (time.perf_counter_ns() - self._greeted_ns) / 1e6
+        self.build_ms = (self.build_ms or 0) + (time.perf_counter_ns() - self._greeted_ns) / 1e6
         if ready:
             self.build_ms += 1000 * wait_until_ready(
                 ready,

@@ -117,7 +117,7 @@ class Tool(Call):
     json_hits: JsonHits | None = Field(None, alias="json")
     first_line: int = Field(1, ge=0, le=1)
     error: Regex | None = None
-    building: Regex | None = None
+    building: Regex | dict[str, str | bool] | None = None
 
 
 class SearchTool(Tool):
@@ -190,6 +190,14 @@ class Ready(Table):
         return self
 
 
+class Build(Table):
+    """A command that runs to its end before the server starts, such as an indexer."""
+
+    command: Command
+    env: Environment = {}
+    timeout: float = Field(600, gt=0)
+
+
 class Install(Table):
     pypi: str | None = None
     npm: str | None = None
@@ -219,6 +227,7 @@ class Subject(Table):
     schemas_are_free: bool = False
     notes: list[str] = []
     install: Install | None = None
+    build: Build | None = None
     setup: list[Call] = []
     ready: Ready | None = None
     walk: Variant | None = None
