@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -17,6 +18,11 @@ def printable(text: str) -> str:
 def note(message: str) -> None:
     with suppress(OSError):  # a full or closed stderr must not cost the results
         print(printable(message), file=sys.stderr, flush=True)
+
+
+@cache
+def note_once(message: str) -> None:
+    note(message)
 
 
 class Progress:

@@ -105,6 +105,9 @@ def be_untidy():
 def call(request):
     arguments = request["params"]["arguments"]
     pattern = arguments["pattern"]
+    if "sample" in FAULTS:
+        send(id="q", method="sampling/createMessage", params={"messages": [], "maxTokens": 1})
+        assert "error" in json.loads(input())
     if misbehave(request, pattern):
         return
     be_untidy()
@@ -123,7 +126,17 @@ def call(request):
 
 
 def list_tools(request):
-    if "paged" in FAULTS and not request.get("params", {}).get("cursor"):
+    cursor, pages = request.get("params", {}).get("cursor"), FAULTS.get("pages")
+    if pages == "empty" and cursor is None:
+        send(id=request["id"], result={"tools": [{**TOOL, "name": "other"}], "nextCursor": ""})
+    elif pages == "empty_refused" and cursor == "":
+        send(id=request["id"], error={"code": -32602, "message": "bad cursor"})
+    elif pages in ("circle", "empty_refused"):
+        both = [{**TOOL, "name": "other"}, TOOL]
+        send(id=request["id"], result={"tools": both, "nextCursor": "2" * (pages == "circle")})
+    elif "grow" in FAULTS and remembered:
+        send(id=request["id"], result={"tools": [TOOL, {**TOOL, "name": "later"}]})
+    elif "paged" in FAULTS and not request.get("params", {}).get("cursor"):
         send(id=request["id"], result={"tools": [{**TOOL, "name": "other"}], "nextCursor": "2"})
     else:
         send(id=request["id"], result={"tools": [TOOL]})

@@ -96,7 +96,7 @@ def _started(
     """Each has a copy of its own, or the one would search what the other writes there."""
     if corpus is None:
         return []
-    on_start = partial(warm_up, record, corpus.name, timeout)
+    on_start = partial(warm_up, record, corpus.name)
     servers = [
         Resident(subject, cleanup.enter_context(corpus.copy()), timeout, False, on_start=on_start)
     ]

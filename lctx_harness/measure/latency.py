@@ -205,5 +205,5 @@ def finish_side(
     server.version, server.server = session.subject.version or None, session.server_version
     server.tools, server.schema_tokens = len(session.tools), schema_tokens(session.tools)
     server.instruction_tokens = count_tokens(session.instructions)
-    server.notes = session.subject.notes
+    server.notes = [*session.subject.notes, *session.notices]
     return [server]

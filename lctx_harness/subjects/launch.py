@@ -1,15 +1,17 @@
 """Turns a subject's commands into processes: its build command, and then its server."""
 
 import os
-import select
 import sys
 import time
 from pathlib import Path
 
 from lctx_harness.errors import SubjectFailure
-from lctx_harness.subjects.process import STDERR_TAIL_BYTES, ServerProcess, throwaway_environment
+from lctx_harness.subjects.loopback import TimedLoopback, free_port
+from lctx_harness.subjects.pipe import TimedPipe
+from lctx_harness.subjects.process import ServerProcess, throwaway_environment
 from lctx_harness.subjects.subject import Build, Subject, fill
-from lctx_harness.terminal import note
+from lctx_harness.subjects.wire import Wire, how_it_ended
+from lctx_harness.terminal import note, note_once
 
 _POLL_SECONDS = 0.002
 _NOTE_EVERY_SECONDS = 15
@@ -27,6 +29,8 @@ class Launcher:
             "corpus": str(root),
             "home": str(home),
         }
+        if subject.http:
+            self.places["port"] = str(free_port())
         self._command, env = subject.command, dict(subject.env)
         for variant in (subject.parity if parity else None, subject.walk if walk else None):
             if variant:
@@ -37,50 +41,46 @@ class Launcher:
             (home / name).write_text(fill(content, self.places), encoding="utf-8")
 
     def start_server(self) -> ServerProcess:
-        return self._start(self._command, {})
+        over_http = self._subject.http is not None
+        if over_http and self._subject.isolate:
+            note_once(f"warning: {self._subject.name} speaks HTTP, so it keeps the network.")
+        return self._start(self._command, {}, piped=not over_http, listens=over_http)
+
+    def wire_to(self, server: ServerProcess, timeout: float) -> Wire:
+        if http := self._subject.http:
+            port = int(self.places["port"])
+            return TimedLoopback(server.child, timeout, port, http.path, http.headers)
+        return TimedPipe(server.child, timeout)
 
     def build(self, build: Build) -> float:
         """Run the build command to its end, and give its milliseconds."""
-        process = self._start(build.command, build.env)
+        process = self._start(build.command, build.env, piped=False)
         try:
-            printed = self._output_until_exit(process, build.timeout)
-            elapsed_ms = (time.perf_counter_ns() - process.started_ns) / 1e6
+            seconds = self._wait_for(process, build.timeout)
             code = process.child.poll()
         finally:
             process.stop()
         if code == 0:
-            return elapsed_ms
-        if code is None:
-            fault = f"did not end within {build.timeout:g} s. Raise `timeout` in [build]"
-        else:
-            fault = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
-        said = process.stderr_tail or printed.decode("utf-8", "replace").strip()
-        tail = f"\nThe end of its output:\n{said}" if said else ""
-        raise SubjectFailure(f"its build command {fault}.{tail}")
+            return 1000 * seconds
+        late = f"did not end within {build.timeout:g} s. Raise `timeout` in [build]"
+        tail = f"\nThe end of its output:\n{process.stderr_tail}" if process.stderr_tail else ""
+        raise SubjectFailure(f"its build command {how_it_ended(code) if code else late}.{tail}")
 
-    def _output_until_exit(self, process: ServerProcess, timeout: float) -> bytes:
-        """The end of its stdout. The pipe's own end says nothing: a daemon may hold it open."""
-        child = process.child
-        assert child.stdin and child.stdout
-        child.stdin.close()  # a question gets no answer, in place of a wait
-        readable = select.poll()
-        readable.register(child.stdout, select.POLLIN)
-        printed, next_note = b"", _NOTE_EVERY_SECONDS
-        while (seconds := (time.perf_counter_ns() - process.started_ns) / 1e9) < timeout:
-            ended = child.poll() is not None
-            if readable.poll(1000 * _POLL_SECONDS):
-                chunk = os.read(child.stdout.fileno(), 1 << 16)
-                printed = (printed + chunk)[-STDERR_TAIL_BYTES:]
-                if not chunk:
-                    readable.unregister(child.stdout)
-            if ended:
-                break
+    def _wait_for(self, process: ServerProcess, timeout: float) -> float:
+        assert process.child.stdin
+        process.child.stdin.close()  # a question gets no answer, in place of a wait
+        next_note = _NOTE_EVERY_SECONDS
+        while True:
+            ended = process.child.poll() is not None
+            seconds = (time.perf_counter_ns() - process.started_ns) / 1e9
+            if ended or seconds > timeout:
+                return seconds
             if seconds > next_note:
                 note(f"{self._subject.name}: building for {seconds:.0f} s (limit {timeout:g} s)")
                 next_note += _NOTE_EVERY_SECONDS
-        return printed
+            time.sleep(_POLL_SECONDS)  # `wait` sleeps up to 50 ms, which would count as the build
 
-    def _start(self, command: list[str], env: dict[str, str]) -> ServerProcess:
+    def _start(self, command: list[str], env: dict[str, str], **kind: bool) -> ServerProcess:
         program, *arguments = fill(command, self.places)
         if "/" in program:
             program = str(Path(self.places.get("here", "."), program))
@@ -92,7 +92,9 @@ class Launcher:
                     f'In `command`, write "{{here}}/{word}".'
                 )
         whole_env = self._env | self._filled(env)
-        return ServerProcess([program, *arguments], self._root, whole_env, self._subject.isolate)
+        return ServerProcess(
+            [program, *arguments], self._root, whole_env, self._subject.isolate, **kind
+        )
 
     def _filled(self, env: dict[str, str]) -> dict[str, str]:
         return {name: fill(value, self.places) for name, value in env.items()}

@@ -12,6 +12,7 @@ import select
 import subprocess
 import time
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any, Self
 
 import anyio
@@ -21,14 +22,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from lctx_harness import interrupts
 from lctx_harness.errors import SubjectFailure
+from lctx_harness.subjects.wire import LIVENESS_MS, MAX_MESSAGE_BYTES, Wire, too_large
 
-MAX_MESSAGE_BYTES = 256 << 20
 _CHUNK = 1 << 16  # a larger buffer is mapped afresh for each read, on the clock
-_LIVENESS_MS = 200
 _MESSAGE: TypeAdapter[types.JSONRPCMessage] = TypeAdapter(types.JSONRPCMessage)
 
 
-class TimedPipe:
+class TimedPipe(Wire):
     """The SDK's write stream; `incoming` is its read stream."""
 
     def __init__(
@@ -38,7 +38,8 @@ class TimedPipe:
         clock: Callable[[], int] = time.perf_counter_ns,
     ) -> None:
         assert child.stdin and child.stdout
-        self._child, self.timeout, self._clock = child, timeout, clock
+        super().__init__(child, timeout)
+        self._clock = clock
         self._stdin, self._stdout = child.stdin.fileno(), child.stdout.fileno()
         os.set_blocking(self._stdin, False)
         self._readable = select.poll()
@@ -51,8 +52,9 @@ class TimedPipe:
         self._answers_owed = 0
         self._deadline = 0
         self._noise = b""
-        self.sent_ns = self.received_ns = 0
-        self.failure: BaseException | None = None
+
+    def streams(self) -> AbstractAsyncContextManager[tuple[Any, Any]]:
+        return nullcontext((self.incoming, self))
 
     async def send(self, item: SessionMessage) -> None:
         message = item.message
@@ -68,7 +70,7 @@ class TimedPipe:
                 self._answers_owed -= 1
             self._write(data)
             while self._awaited is not None and not self._answers_owed:
-                self._wait(_LIVENESS_MS)
+                self._wait(LIVENESS_MS)
         except (SubjectFailure, KeyboardInterrupt) as failure:
             # Raised again by the session: inside the SDK's tasks it would only be logged.
             self.failure = self.failure or failure
@@ -89,41 +91,36 @@ class TimedPipe:
             except BlockingIOError:
                 self._wait(1)
             except OSError:
-                raise self._ended() from None
+                raise self._closed() from None
 
     def _read(self, wait_ms: int) -> None:
         if self._readable.poll(wait_ms):
             chunk = os.read(self._stdout, _CHUNK)
             stamp = self._clock()
             if not chunk:
-                raise self._ended()
+                raise self._closed()
             self._partial += chunk
             if b"\n" in chunk:
                 *lines, self._partial = self._partial.split(b"\n")
                 for line in lines:
                     self._take(line, stamp)
             if len(self._partial) > MAX_MESSAGE_BYTES:
-                raise SubjectFailure(
-                    f"a message is over {MAX_MESSAGE_BYTES >> 20} MB, the limit of what lctx-bench "
-                    "reads. If the reply is right to be so long, choose a rarer query."
-                )
+                raise too_large()
         elif self._child.poll() is not None and not self._readable.poll(0):
-            raise self._ended()  # a child of the server still holds the pipe open
+            raise self._closed()  # a child of the server still holds the pipe open
 
     def _wait(self, wait_ms: int) -> None:
         interrupts.check()
         if self._clock() > self._deadline:
-            raise SubjectFailure(
-                f"timed out: no reply in {self.timeout:g} s. "
-                f"If the server is only slow, raise --timeout.{self._last_noise()}"
-            )
+            raise self._timed_out(self._last_noise())
         self._read(wait_ms)
 
     def _take(self, line: bytearray, stamp: int) -> None:
         for fields in _messages_in(line):
             if "method" in fields:
+                self._overhear(fields["method"])
                 if fields.get("id") is None:
-                    continue  # no notification changes a measurement
+                    continue
             elif self._awaited is None or not self._answers_us(fields):
                 continue
             else:
@@ -146,13 +143,8 @@ class TimedPipe:
         could_not_parse_us = "error" in fields and fields.get("id") is None
         return could_not_parse_us or str(fields.get("id")) == str(self._awaited)
 
-    def _ended(self) -> SubjectFailure:
-        try:
-            code = self._child.wait(1)
-            how = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
-        except subprocess.TimeoutExpired:
-            how = "closed its pipe"
-        return SubjectFailure(f"the server {how} before it replied.{self._last_noise()}")
+    def _closed(self) -> SubjectFailure:
+        return self._ended("closed its pipe", self._last_noise())
 
     def _last_noise(self) -> str:
         noise = self._partial or self._noise

@@ -50,8 +50,17 @@ def can_isolate() -> bool:
 
 
 class ServerProcess:
+    """Unless `piped`, its stdout is a log like its stderr. One that `listens` keeps our network."""
+
     def __init__(
-        self, command: Sequence[str], cwd: Path, env: Mapping[str, str], isolate: bool
+        self,
+        command: Sequence[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        isolate: bool,
+        *,
+        piped: bool = True,
+        listens: bool = False,
     ) -> None:
         program = shutil.which(command[0], path=env.get("PATH"))
         if program is None:
@@ -61,6 +70,7 @@ class ServerProcess:
             )
         self._mark = watchdog.new_mark()
         self._wrapped = isolate and can_isolate()
+        wrapper = [word for word in _NAMESPACES if not (listens and word == "--net")]
         self._stopped = False
         self.stderr_tail = ""
         # `tail` drains any flood in constant memory, and takes no time from the stopwatch's thread.
@@ -73,11 +83,11 @@ class ServerProcess:
         self.started_ns = time.perf_counter_ns()
         try:
             self.child = subprocess.Popen(
-                [*(_NAMESPACES if self._wrapped else ()), os.path.abspath(program), *command[1:]],
+                [*(wrapper if self._wrapped else ()), os.path.abspath(program), *command[1:]],
                 cwd=cwd,
                 env={**env, watchdog.MARK: self._mark},
                 stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+                stdout=subprocess.PIPE if piped else self._tail.stdin,
                 stderr=self._tail.stdin,
                 bufsize=0,
                 start_new_session=True,
@@ -109,11 +119,11 @@ class ServerProcess:
         if self._stopped:
             return
         self._stopped = True
-        assert self.child.stdin and self.child.stdout
+        assert self.child.stdin
         family = self._family()
         try:
             self.child.stdin.close()
-            if not self._exits_within(0.5):
+            if not self._exits_within(0.5 if self.child.stdout else 0):
                 self._signal_group(signal.SIGTERM)
                 self._exits_within(0.5)
         finally:
@@ -121,7 +131,8 @@ class ServerProcess:
             watchdog.kill(family)
             watchdog.end(self._mark)
             self.child.wait()
-            self.child.stdout.close()
+            if self.child.stdout:
+                self.child.stdout.close()
             try:
                 said = self._tail.communicate(timeout=2)[0]
             except subprocess.TimeoutExpired:

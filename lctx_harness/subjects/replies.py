@@ -50,11 +50,6 @@ class Reply:
     has_context: bool = False
     """Whether the call asked for lines around its hits. Otherwise `12-30` is no numbered line."""
 
-    @property
-    def with_meta(self) -> str:
-        """What a subject's patterns for readiness are matched against."""
-        return f"{self.text}\n{json.dumps(self.meta)}"
-
     def excerpt(self, size: int = 400) -> str:
         return self.text[:size] + (" ..." if len(self.text) > size else "") or "(an empty reply)"
 

@@ -1,39 +1,29 @@
-"""One resident server behind a blocking MCP client."""
+"""One resident server, called by the tables of its subject file."""
 
-import asyncio
 import itertools
 import json
-import logging
 import re
 import time
-from collections.abc import Coroutine, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
-from mcp import ClientSession, MCPError, types
+from mcp import MCPError, types
 
 from lctx_harness import interrupts
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.scratch import scratch_folder
+from lctx_harness.subjects.connection import Connection
 from lctx_harness.subjects.install import installed
 from lctx_harness.subjects.launch import Launcher
-from lctx_harness.subjects.pipe import TimedPipe
 from lctx_harness.subjects.readiness import wait_until_built, wait_until_ready
 from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.subject import Call, Subject, Tool, fill
 
 DEFAULT_TIMEOUT = 60.0
-_MAX_TOOL_PAGES = 200
 # A short --timeout is meant for calls: an interpreter may need longer than that just to start.
 _MIN_START_TIMEOUT = 5.0
-# Some servers choose their tools by the client's name, so it never changes.
-_CLIENT = types.Implementation(name="lctx-bench", version="1")
-
-T = TypeVar("T")
-
-logging.getLogger("mcp").addHandler(logging.NullHandler())
-logging.getLogger("client").addHandler(logging.NullHandler())
 
 
 class Session:
@@ -55,13 +45,12 @@ class Session:
         self.subject, self.root, self._timeout = installed(subject), root, timeout
         self._walk, self._parity = walk, parity
         self.closed = False
-        self.tools: list[dict[str, Any]] = []
         self.build_ms: float | None = None
+        self._described: tuple[object, list[dict[str, Any]]] = (None, [])
         self._nonces = itertools.count(1)
         self._cleanup = ExitStack()
         try:
-            self._start_process(walk, parity)
-            self._connect()
+            self._start(walk, parity)
             self._prepare(walk)
         except SubjectFailure as failure:
             raise (failure if self.closed else self.abandon(str(failure))) from None
@@ -80,6 +69,15 @@ class Session:
         self.closed = True
         self._cleanup.close()
 
+    @property
+    def tools(self) -> list[dict[str, Any]]:
+        """The tools as the server last listed them."""
+        listed = self._connection.tools
+        if self._described[0] is not listed:
+            texts = (tool.model_dump_json(by_alias=True, exclude_none=True) for tool in listed)
+            self._described = listed, [json.loads(self._without_places(text)) for text in texts]
+        return self._described[1]
+
     def like_this_in(self, root: Path) -> "Session":
         """The same server, started afresh on another folder."""
         return Session(
@@ -96,10 +94,9 @@ class Session:
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Reply:
         """Call any tool by name."""
         try:
-            result = self._run(self._client.call_tool(tool, dict(arguments)))
+            result = self._connection.call(tool, arguments)
         except MCPError as refusal:
             return self._reply(arguments, str(refusal), None, {}, is_error=True)
-        assert isinstance(result, types.CallToolResult)
         texts = [text for part in result.content if (text := _text_of(part))]
         structured = result.structured_content
         if not texts and structured is not None:
@@ -168,12 +165,12 @@ class Session:
     def ping_ms(self) -> float:
         """The round trip of MCP's `ping`: the floor under any call to this server."""
         try:
-            self._run(self._client.send_ping())
+            self._connection.ping()
         except MCPError as refusal:
             raise self.abandon(f"ping was refused: {refusal}") from None
-        return self._elapsed_ms()
+        return self._connection.elapsed_ms
 
-    def _start_process(self, walk: bool, parity: bool) -> None:
+    def _start(self, walk: bool, parity: bool) -> None:
         self._home = self._cleanup.enter_context(scratch_folder()) / "home"
         launcher = Launcher(self.subject, self.root, self._home, walk, parity)
         self._places = launcher.places
@@ -181,70 +178,17 @@ class Session:
             self.build_ms = launcher.build(self.subject.build)
         self.process = launcher.start_server()
         self._cleanup.callback(self.process.stop)
-
-    def _connect(self) -> None:
-        self._pipe = TimedPipe(self.process.child, max(self._timeout, _MIN_START_TIMEOUT))
-        self._loop = asyncio.new_event_loop()
-        self._loop.set_exception_handler(lambda _loop, _context: None)
-        self._cleanup.callback(self._loop.close)
-        self._client = ClientSession(
-            self._pipe.incoming,
-            self._pipe,
-            client_info=_CLIENT,
-            list_roots_callback=self._list_roots,
-            validate_tool_results=False,
-        )
-        opened = self._loop.create_future()
-        self._holder = self._loop.create_task(self._hold_open(opened))
-        self._cleanup.callback(self._disconnect)
-        self._loop.run_until_complete(opened)
-        try:
-            try:
-                self._run(self._client.initialize())
-            except MCPError as refusal:
-                try:
-                    self._run(self._client.discover())  # servers of the stateless revisions
-                except MCPError:
-                    raise refusal from None
-            self._greeted_ns = self._pipe.received_ns
-            self.startup_ms = (self._greeted_ns - self.process.started_ns) / 1e6
-            self._list_tools()
-        except MCPError as refusal:
-            raise SubjectFailure(f"the server refused the MCP handshake: {refusal}") from None
-        self._pipe.timeout = self._timeout
-        self.instructions = self._without_places(self._client.instructions or "")
-        about = self._client.server_info
+        wire = launcher.wire_to(self.process, max(self._timeout, _MIN_START_TIMEOUT))
+        self._connection = connection = Connection(wire, self.root, self.abandon)
+        self._cleanup.callback(connection.close)
+        connection.open(self._timeout)
+        self.startup_ms = (connection.greeted_ns - self.process.started_ns) / 1e6
+        self.instructions = self._without_places(connection.instructions or "")
+        about = connection.about
         self.server_version = f"{about.name} {about.version}" if about else None
+        self.notices = connection.notices
 
-    async def _hold_open(self, opened: "asyncio.Future[None]") -> None:
-        """The SDK's session must be entered and left by one task."""
-        async with self._client:
-            opened.set_result(None)
-            await asyncio.Event().wait()
-
-    def _disconnect(self) -> None:
-        tasks = asyncio.all_tasks(self._loop)
-        for task in tasks:
-            task.cancel()
-        if tasks:
-            with suppress(Exception):
-                self._loop.run_until_complete(asyncio.wait(tasks, timeout=1))
-
-    async def _list_roots(self, context: object) -> types.ListRootsResult:
-        return types.ListRootsResult.model_validate({"roots": [{"uri": self.root.as_uri()}]})
-
-    def _list_tools(self) -> None:
-        page = None
-        for _ in range(_MAX_TOOL_PAGES):
-            listed = self._run(self._client.list_tools(params=page))
-            for tool in listed.tools:
-                described = tool.model_dump_json(by_alias=True, exclude_none=True)
-                self.tools.append(json.loads(self._without_places(described)))
-            if not listed.next_cursor:
-                break
-            page = types.PaginatedRequestParams(cursor=listed.next_cursor)
-        else:
-            raise SubjectFailure(f"its tool list does not end within {_MAX_TOOL_PAGES} pages")
+    def _check_tools(self) -> None:
         names = [tool["name"] for tool in self.tools]
         if self.subject.search.tool not in names:
             raise SubjectFailure(
@@ -256,35 +200,24 @@ class Session:
         for call in self.subject.setup:
             if (reply := self.use(call)).error:
                 raise SubjectFailure(f"the setup call {call.tool} failed: {reply.excerpt()}")
-        ready = self.subject.ready
-        if walk or not (ready or self.subject.setup):
-            return
-        self.build_ms = (self.build_ms or 0) + (time.perf_counter_ns() - self._greeted_ns) / 1e6
+        ready = None if walk else self.subject.ready
+        set_up_ms = (time.perf_counter_ns() - self._connection.greeted_ns) / 1e6
+        if self.subject.setup:  # which may bring new tools, and say so only after its reply
+            self._connection.list_tools()
+        if not (ready and ready.call):
+            self._check_tools()
+        if ready or (self.subject.setup and not walk):
+            self.build_ms = (self.build_ms or 0) + set_up_ms
         if ready:
-            self.build_ms += 1000 * wait_until_ready(
+            self.build_ms = (self.build_ms or 0) + 1000 * wait_until_ready(
                 ready,
                 lambda: self.use(ready.call) if ready.call else self.search(ready.pattern, 1),
                 self.process.cpu_seconds,
                 self._timeout,
             )
-
-    @interrupts.held()
-    def _run(self, request: Coroutine[Any, Any, T]) -> T:
-        """Ctrl-C is held: inside the SDK it would pass for a closed connection."""
-        if self.closed or interrupts.asked():
-            request.close()
-            interrupts.check()
-            raise SubjectFailure("the server had already failed")
-        try:
-            return self._loop.run_until_complete(request)
-        except Exception as error:
-            failure = self._pipe.failure
-            if isinstance(failure, KeyboardInterrupt):
-                raise failure from None
-            if failure is None and isinstance(error, MCPError):
-                raise
-            reason = failure or f"a reply breaks the MCP specification: {str(error)[:400]}"
-            raise self.abandon(str(reason)) from None
+            if ready.call:
+                self._connection.list_tools()
+                self._check_tools()
 
     def _reply(
         self,
@@ -296,13 +229,12 @@ class Session:
     ) -> Reply:
         asked = self._without_places(json.dumps(dict(arguments), ensure_ascii=False))
         text = self._without_places(text)
-        reply = Reply(text, structured, meta, is_error, self._elapsed_ms(), asked, self.root)
+        reply = Reply(
+            text, structured, meta, is_error, self._connection.elapsed_ms, asked, self.root
+        )
         around = (self.subject.search.option(name) or {} for name in ("context", "before", "after"))
         reply.has_context = any(arguments.get(key) for added in around for key in added)
         return reply
-
-    def _elapsed_ms(self) -> float:
-        return (self._pipe.received_ns - self._pipe.sent_ns) / 1e6
 
     def _without_places(self, text: str) -> str:
         """Token counts must not depend on where the throwaway folders happen to lie."""

@@ -15,7 +15,7 @@ FORMAT = 1
 BUILT_IN = Path(__file__).parents[1] / "data" / "subjects"
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
-_PLACES = ("corpus", "home", "here", "python", "install", "program", "version")
+_PLACES = ("corpus", "home", "here", "python", "install", "program", "version", "port")
 _PER_CALL = (
     *("pattern", "max_results", "path", "include", "start_line", "end_line", "line_count"),
     *("symbol", "task", "nonce", "context", "before", "after", "from", "to"),
@@ -87,6 +87,12 @@ def _check_home_files(files: dict[str, str]) -> dict[str, str]:
         if Path(name).is_absolute() or ".." in Path(name).parts:
             raise ValueError(f"'{name}' leaves the throwaway home. Give a path relative to it")
     return files
+
+
+def _check_url_path(path: str) -> str:
+    if not re.fullmatch(r"/[!-~]*", path):
+        raise ValueError('give only the path of the address, such as "/mcp"')
+    return path
 
 
 Regex = Annotated[str, AfterValidator(_check_regex)]
@@ -198,6 +204,13 @@ class Build(Table):
     timeout: float = Field(600, gt=0)
 
 
+class Http(Table):
+    """The server speaks Streamable HTTP on loopback, at the `{port}` that we give it."""
+
+    path: Annotated[str, AfterValidator(_check_url_path)] = "/mcp"
+    headers: dict[str, str] = {}
+
+
 class Install(Table):
     pypi: str | None = None
     npm: str | None = None
@@ -227,6 +240,7 @@ class Subject(Table):
     schemas_are_free: bool = False
     notes: list[str] = []
     install: Install | None = None
+    http: Http | None = None
     build: Build | None = None
     setup: list[Call] = []
     ready: Ready | None = None
@@ -243,6 +257,12 @@ class Subject(Table):
     trace: Tool | None = None
 
     _places: dict[str, str] = PrivateAttr(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _check_port(self) -> Self:
+        if self.http and "port" not in placeholders([self.command, self.env, self.home_files]):
+            raise ValueError("[http] needs {port} in `command` or `env`: each process gets its own")
+        return self
 
     @property
     def places(self) -> Mapping[str, str]:

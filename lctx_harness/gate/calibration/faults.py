@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Literal
 
+from lctx_harness.errors import UsageError
 from lctx_harness.subjects.subject import Subject, fill
 
 Fault = Literal["none", "slower", "token", "lost"]
@@ -19,6 +20,11 @@ _SPIN = "import os, sys\nwhile os.getppid() == int(sys.argv[1]): sum(range(100_0
 
 def planted(subject: Subject, fault: Fault, pattern: str = "", detail: str = "") -> Subject:
     """The subject behind relay.py, which explains the arguments."""
+    if subject.http:
+        raise UsageError(
+            f"Faults are planted on a pipe, and {subject.name} speaks HTTP. "
+            "Calibrate it over stdio, or calibrate another subject on this machine."
+        )
 
     def behind_relay(command: list[str]) -> list[str]:
         program = fill(command[0], {"python": sys.executable, **subject.places})
