@@ -9,6 +9,7 @@ import pytest
 _PACKAGES = {
     "rg": "ripgrep 15 (conda-forge has it)",
     "chromium": "Chromium",
+    "openssl": "OpenSSL",
     "npm": "Node.js",
     "actionlint": "actionlint (conda-forge has it)",
     "cindex": "Debian's codesearch",

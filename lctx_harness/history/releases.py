@@ -6,12 +6,13 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from lctx_harness.corpora.archives import published
 from lctx_harness.errors import UsageError, suggest
 from lctx_harness.history import scaffold
 from lctx_harness.history.asv.project import CONFIG, Project
 from lctx_harness.history.target import RELEASE_FILE
 from lctx_harness.programs import output_of
+from lctx_harness.registries.concealment import concealing
+from lctx_harness.registries.pip import published
 from lctx_harness.repo import git
 from lctx_harness.storage import write_atomically
 from lctx_harness.subjects.subject import Subject, built_in_names, load_subject
@@ -51,7 +52,8 @@ def published_versions(subject: Subject) -> list[str]:
         names = [each.version for each in published(plan.pypi) if not each.is_yanked]
     elif plan and plan.npm:
         command = ["npm", "view", "--json", "--", plan.npm, "versions"]
-        listed = json.loads(output_of(command, f"list the releases of {plan.npm}"))
+        with concealing():
+            listed = json.loads(output_of(command, f"list the releases of {plan.npm}"))
         names = listed if isinstance(listed, list) else [listed]
     else:
         raise UsageError(

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from lctx_harness.errors import Unavailable, UsageError
 from lctx_harness.programs import output_of
+from lctx_harness.registries import npm, pip
+from lctx_harness.registries.concealment import concealing
 from lctx_harness.storage import cached
 from lctx_harness.subjects.subject import Install, Subject, fill
 from lctx_harness.terminal import note
@@ -47,20 +49,24 @@ def installed(subject: Subject) -> Subject:
     return subject.placed(install=folder, program=programs[0])
 
 
+@concealing()
 def _install(subject: Subject, plan: Install, folder: Path) -> None:
     purpose = f"install {plan.pypi or plan.npm or subject.name} {subject.version}".strip()
     note(f"First use of {subject.name}: {purpose} into the cache")
+    env = {**os.environ, **pip.settings(), "PIP_NO_INPUT": "1"}
     if plan.command:
         values = {"python": sys.executable, "version": subject.version, "install": str(folder)}
 
-        output_of(fill(plan.command, {**values, **subject.places}), purpose, cwd=folder)
+        output_of(fill(plan.command, {**values, **subject.places}), purpose, folder, env)
     elif not subject.version:
         raise UsageError(f'{subject.name}: an installed package is pinned. Add version = "...".')
     elif plan.npm:
         spec = f"{plan.npm}@{subject.version}"
-        quiet = ["--no-audit", "--no-fund", "--loglevel=error"]
-        output_of(["npm", "install", *quiet, "--prefix", folder, "--", spec, *plan.also], purpose)
+        with npm.flags_for(folder, purpose) as flags:
+            install = ["npm", "install", *flags, "--no-audit", "--no-fund"]
+            output_of([*install, "--", spec, *plan.also], purpose)
     else:
-        output_of([sys.executable, "-m", "virtualenv", "--quiet", folder], purpose)
-        pip: list[str | Path] = [folder / "bin" / "python", "-m", "pip", "install", "--quiet"]
-        output_of([*pip, "--", f"{plan.pypi}=={subject.version}", *plan.also], purpose)
+        create = [sys.executable, "-m", "virtualenv", "--quiet", "--no-periodic-update"]
+        output_of([*create, folder], purpose)
+        install = [folder / "bin" / "python", "-m", "pip", "install", "--quiet"]
+        output_of([*install, "--", f"{plan.pypi}=={subject.version}", *plan.also], purpose, env=env)
