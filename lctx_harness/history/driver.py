@@ -17,6 +17,7 @@ from lctx_harness.errors import UsageError
 from lctx_harness.history import suite
 from lctx_harness.history.asv import machine, measuring, merge
 from lctx_harness.history.asv.project import CONFIG, Project
+from lctx_harness.history.ci import branch
 from lctx_harness.repo import git, phases
 from lctx_harness.terminal import note, printable
 
@@ -44,9 +45,11 @@ def run(project: Project, labels: dict[str, str], patterns: list[str]) -> int:
     return 1 if failures else 0
 
 
-def merge_and_publish(project: Project, sources: list[Path]) -> None:
+def merge_and_publish(project: Project, sources: list[Path], push_to: str | None = None) -> None:
     with _exclusive_log(project) as log:
         merge.merge(sources, project.path("results_dir"))
+        if push_to:  # first: a site that cannot be published must not cost the results
+            branch.save(project.path("repo"), push_to, project.path("results_dir"))
         _publish(project, log)
     _say_how_to_open(project)
 

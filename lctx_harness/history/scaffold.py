@@ -3,22 +3,25 @@
 import json
 import os
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from lctx_harness.errors import UsageError
+from lctx_harness.history import selection
 from lctx_harness.history.asv.hooks import PLUGIN
 from lctx_harness.history.asv.project import CONFIG, SECOND_CONFIG, Project
+from lctx_harness.history.ci import source, workflow
 from lctx_harness.history.target import KEY, Target
 from lctx_harness.repo import git
 from lctx_harness.storage import write_atomically
 from lctx_harness.subjects.subject import built_in_names
+from lctx_harness.user_files import read_text
 
 TEMPLATES = Path(__file__).parents[1] / "data" / "scaffold"
 SUBJECT_FILE = "lctx-bench.toml"
 BENCHMARKS = "lctx_benchmarks"
-WORKFLOW = ".github/workflows/lctx-bench.yml"
 
 # The first file that a repository has suggests its build command.
 USUAL_BUILDS = {
@@ -67,7 +70,13 @@ def benchmark_files(own_commit: str, tasks: bool) -> dict[str, str]:
 
 
 def init(
-    start: Path, build: str | None, subject: str | None, program: str, tasks: bool, workflow: bool
+    start: Path,
+    build: str | None,
+    subject: str | None,
+    program: str,
+    tasks: bool,
+    with_workflow: bool,
+    install_from: str | None = None,
 ) -> str:
     """Write whichever of the suite's files are missing, and say what to do next."""
     top = git.top(start)
@@ -88,13 +97,13 @@ def init(
         )
     else:
         Target.parse(table, top).described()
-    if workflow:
-        files[WORKFLOW] = _template("workflow.yml")
 
     kept = {name for name in files if os.path.lexists(top / name)}
     for name in files.keys() - kept:
         write_atomically(top / name, files[name])
     lines = [f"{'kept ' if name in kept else 'wrote'} {name}" for name in files]
+    if with_workflow or (top / workflow.FILE).exists():
+        lines += _add_workflow(top, install_from)
     if config in kept:
         lines.append(f"\nNothing is overwritten, so edit {config} to change the build or subject.")
     else:
@@ -107,9 +116,28 @@ def init(
         "  lctx-bench history    # compares the tags",
         f"  asv run{option}    # measures HEAD; asv is installed beside lctx-bench's Python",
     ]
-    if not (workflow or (top / WORKFLOW).exists()):
+    if not (top / workflow.FILE).exists():
         lines.append("  lctx-bench init --workflow    # adds a GitHub Actions gate and site")
     return "\n".join(lines)
+
+
+def _add_workflow(top: Path, install_from: str | None) -> list[str]:
+    project, file = Project.find(top), top / workflow.FILE
+    parts = selection.parts(project.path("benchmark_dir"))
+    if os.path.lexists(file):
+        listed = workflow.parts_in(read_text(file, "workflow"))
+        lacking = ", ".join(part for part in parts if part not in listed)
+        return [f"kept  {workflow.FILE}" + (lacking and f": add {lacking} to its matrix")]
+    wrote = [workflow.FILE]
+    if not (install_from := install_from or source.pinned_url()):
+        wrote.append(f"{(install_from := source.write_wheel(top))} (commit it: CI installs it)")
+    branches = []
+    with suppress(UsageError):  # only a clone knows its origin's default branch
+        named = git.run(top, "symbolic-ref", "refs/remotes/origin/HEAD")
+        branches.append(named.removeprefix("refs/remotes/origin/"))
+    results = Path(os.path.relpath(project.path("results_dir"), top.resolve())).as_posix()
+    write_atomically(file, workflow.render(parts, results, install_from, branches))
+    return [f"wrote {name}" for name in wrote]
 
 
 def _template(name: str) -> str:

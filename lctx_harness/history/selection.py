@@ -1,6 +1,8 @@
 """Which commits and benchmarks a history covers."""
 
+import itertools
 import re
+from pathlib import Path
 
 from lctx_harness.errors import UsageError, suggest
 from lctx_harness.history.asv.hooks import DEFAULT_BENCHMARKS
@@ -26,10 +28,15 @@ def benchmarks(
     return ["."] if full else [DEFAULT_BENCHMARKS]
 
 
-def _of_corpus(project: Project, corpus: str, full: bool) -> list[str]:
+def parts(folder: Path) -> list[str]:
+    """The values of `--corpus` that together make the default history."""
+    return [corpus for corpus, patterns in _by_corpus(folder, False).items() if patterns]
+
+
+def _by_corpus(folder: Path, full: bool) -> dict[str, list[str]]:
     """Read from the source, since importing the suite needs a built commit."""
     found: dict[str, list[str]] = {}
-    for file in sorted(project.path("benchmark_dir").glob("*.py")):
+    for file in sorted(folder.glob("*.py")):
         if file.stem == "tasks":
             found["tasks"] = [r"^tasks\."]
         owner = ""
@@ -39,6 +46,11 @@ def _of_corpus(project: Project, corpus: str, full: bool) -> list[str]:
                 patterns = found.setdefault("self" if named.startswith("git:") else named, [])
                 if full or file.stem != "full":
                     patterns.append(rf"^{file.stem}\.{owner}\.")
+    return found
+
+
+def _of_corpus(project: Project, corpus: str, full: bool) -> list[str]:
+    found = _by_corpus(project.path("benchmark_dir"), full)
     if corpus not in found:
         raise UsageError(f"No benchmark has the corpus '{corpus}'. {suggest(corpus, found)}")
     if not found[corpus]:
@@ -69,6 +81,19 @@ def commits(project: Project, revisions: list[str]) -> dict[str, str]:
     if len(default) > MOST_TAGS:
         note(f"Taking the newest {MOST_TAGS} tags. Name others to add them.")
     return dict(list(default.items())[-MOST_TAGS:])
+
+
+def with_head(project: Project, labels: dict[str, str]) -> dict[str, str]:
+    """A runner may be of a model that has not met the last push, so it measures that too."""
+    repo = project.path("repo")
+    head, *before = git.run(repo, "rev-list", "--first-parent", "HEAD", "--").split()
+    stored = {file.name[:8] for file in project.path("results_dir").glob("*/*.json")}
+    added = [*itertools.islice((each for each in before if each[:8] in stored), 1), head]
+    chosen = {commit: commit[:8] for commit in added} | {
+        commit: commit[:8] if label == "HEAD" else label for commit, label in labels.items()
+    }
+    order = git.run(repo, "rev-list", "--date-order", "--reverse", *chosen, "--").split()
+    return {commit: chosen[commit] for commit in order if commit in chosen}
 
 
 def _phases(project: Project) -> dict[str, str]:

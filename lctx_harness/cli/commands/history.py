@@ -40,6 +40,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="only the benchmarks whose names match; repeatable",
     )
     parser.add_argument("--tasks", action="store_true", help="with --releases: also run the tasks")
+    parser.add_argument(
+        "--head",
+        action="store_true",
+        help="also HEAD, and the last commit before it that has results",
+    )
+    parser.add_argument(
+        "--branch", metavar="NAME", help="start from the results kept on this branch of origin"
+    )
+    parser.add_argument(
+        "--push", action="store_true", help="with --merge and --branch: keep the results there"
+    )
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument(
         "--releases", metavar="S", help="measure a subject's published releases, from any folder"
@@ -71,24 +82,33 @@ def _regex(text: str) -> str:
 def run(args: argparse.Namespace) -> int:
     from lctx_harness.history import driver, releases, selection
     from lctx_harness.history.asv.project import Project
+    from lctx_harness.history.ci import branch
 
     measures = not (args.merge or args.reference or args.save_reference)
-    if not measures and (args.revisions or args.full or args.corpus or args.bench):
+    if not measures and (args.revisions or args.full or args.corpus or args.bench or args.head):
         raise UsageError("That option measures nothing. Drop the revisions and the other options.")
     if args.tasks and not args.releases:
         raise UsageError("--tasks goes with --releases. For your own server: `init --tasks`.")
+    if args.push and not (args.merge and args.branch):
+        raise UsageError("--push keeps merged results on a branch. Add --merge and --branch.")
+    if args.branch and (args.releases or args.reference or args.save_reference):
+        raise UsageError("--branch holds this repository's own results. Drop the other option.")
     if args.releases:
         project = releases.prepare(args.releases, Path(".asv", "releases"), args.tasks)
         releases.check_named(project, args.revisions)
     else:
         project = Project.find(Path.cwd())
+    if args.branch:
+        branch.restore(project.path("repo"), args.branch, project.path("results_dir"))
     if args.merge:
-        driver.merge_and_publish(project, args.merge)
+        driver.merge_and_publish(project, args.merge, args.branch if args.push else None)
     elif args.reference:
         driver.publish_reference(project)
     elif args.save_reference:
         driver.save_reference(project)
     else:
         patterns = selection.benchmarks(project, args.corpus, args.bench, args.full, args.tasks)
-        return driver.run(project, selection.commits(project, args.revisions), patterns)
+        labels = selection.commits(project, args.revisions)
+        labels = selection.with_head(project, labels) if args.head else labels
+        return driver.run(project, labels, patterns)
     return 0

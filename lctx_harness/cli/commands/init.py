@@ -34,11 +34,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--workflow", action="store_true", help="also write a GitHub Actions gate and site"
     )
+    parser.add_argument(
+        "--source",
+        metavar="URL",
+        help="where the workflow's pip finds lctx-bench (default: the commit that this one was "
+        "installed from, or else a wheel of it, written into the repository)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     from lctx_harness.history.scaffold import init
 
-    said = init(Path.cwd(), args.build, args.subject, args.program, args.tasks, args.workflow)
+    said = init(
+        Path.cwd(), args.build, args.subject, args.program, args.tasks, args.workflow, args.source
+    )
     print(printable(said))
     return 0

@@ -1,106 +1,116 @@
-# Gates pull requests, and publishes the asv site from the default branch.
+{% macro install() %}
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.12"
+      - name: Install lctx-bench
+{% if source %}
+        run: python -m pip install "$LCTX_BENCH_SOURCE"
+{%- else %}
+        run: |
+          make setup
+          echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
+{%- endif %}
+{% endmacro %}
+# Gates pull requests. Measures each push to the default branch, keeps the results on the branch
+# lctx-results, and publishes the asv site.
 # In the repository's settings, set the source of Pages to GitHub Actions.
+{% if source %}
 # If your build needs a toolchain, add its setup step to the jobs `gate` and `history`.
+{% endif %}
 name: lctx-bench
 
 on:
   pull_request:
   push:
-    branches: [main, master]
+    branches: << branches | quoted >>
   workflow_dispatch:
 
 permissions:
   contents: read
 
+# Each push has a group of its own, since GitHub drops all but the last run that waits in one.
 concurrency:
-  group: lctx-bench-${{ github.ref }}
+  group: lctx-bench-${{ github.event.pull_request.number || github.sha }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
+{% if source %}
 env:
-  # Where pip finds lctx-bench, pinned: git+https://HOST/OWNER/REPOSITORY@COMMIT, or a wheel.
-  # Write it here, or set the repository variable of this name.
-  LCTX_BENCH_SOURCE: ${{ vars.LCTX_BENCH_SOURCE }}
+  # Where pip finds lctx-bench: git+https://HOST/OWNER/REPOSITORY@COMMIT, or a wheel in this
+  # repository. It stands here because a pull request from a fork gets no variables or secrets.
+  LCTX_BENCH_SOURCE: << source | quoted >>
 
+{% endif %}
 jobs:
   gate:
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.12"
-      - name: Install lctx-bench
-        run: python -m pip install "${LCTX_BENCH_SOURCE:?Set it at the top of this workflow.}"
+<< install() >>
       # HEAD is the pull request merged into its base branch, and HEAD^1 is that branch.
       - name: Gate
         run: lctx-bench gate 'HEAD^1' HEAD --markdown verdict.md --json verdict.json
       - name: Show the verdict
         if: ${{ !cancelled() && hashFiles('verdict.md') != '' }}
         run: cat verdict.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: verdict
           path: verdict.*
           if-no-files-found: ignore
 
-  # Split by corpus, so that each series of times is measured whole on one machine.
+  # Measures what the kept results lack. Runners with one model of CPU add to one series.
   history:
     if: github.event_name != 'pull_request'
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
       matrix:
-        corpus: [synthetic-2000, self] # add `tasks` if the suite tracks them
+        corpus: [<< parts >>]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.12"
-      - name: Install lctx-bench
-        run: python -m pip install "${LCTX_BENCH_SOURCE:?Set it at the top of this workflow.}"
+<< install() >>
       - name: Measure
         env:
           CORPUS: ${{ matrix.corpus }}
-        run: lctx-bench history --corpus "$CORPUS"
-      - uses: actions/upload-artifact@v4
+        run: lctx-bench history --branch lctx-results --head --corpus "$CORPUS"
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: results-${{ matrix.corpus }}
-          path: .asv/results
+          path: << results >>
           include-hidden-files: true
           overwrite: true
 
-  # A failed row fails its job above, and the other results are still published.
+  # A failed row fails its job above, and the other results are still kept and published.
+  # Only this job may write, and it builds no commit.
   site:
     needs: history
     if: ${{ !cancelled() && needs.history.result != 'skipped' }}
     runs-on: ubuntu-latest
+    permissions:
+      contents: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
+          ref: ${{ github.ref }} # its tip, since a later push may have its results kept already
           fetch-depth: 0
-          persist-credentials: false
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.12"
-      - name: Install lctx-bench
-        run: python -m pip install "${LCTX_BENCH_SOURCE:?Set it at the top of this workflow.}"
-      - uses: actions/download-artifact@v4
+<< install() >>
+      - uses: actions/download-artifact@v8
         with:
           pattern: results-*
           path: parts
-      - name: Merge and publish
-        run: lctx-bench history --merge parts
-      - uses: actions/upload-pages-artifact@v3
+      - name: Merge, keep and publish
+        run: lctx-bench history --branch lctx-results --merge parts --push
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: .asv/html
 
@@ -108,6 +118,7 @@ jobs:
     needs: site
     if: ${{ !cancelled() && needs.site.result == 'success' }}
     runs-on: ubuntu-latest
+    concurrency: lctx-bench-pages
     permissions:
       pages: write
       id-token: write
@@ -116,4 +127,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
