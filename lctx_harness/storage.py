@@ -18,7 +18,7 @@ from lctx_harness import scratch, seals
 from lctx_harness.errors import UsageError
 from lctx_harness.terminal import note
 
-_ENTRY = re.compile(r"(corpora|subjects)/.+-[0-9a-f]{8,}|oracle/[0-9a-f]{32}\.json")
+_ENTRY = re.compile(r"(corpora|subjects|tasks)/.+-[0-9a-f]{8,}|oracle/[0-9a-f]{32}\.json")
 
 
 def cache_dir() -> Path:

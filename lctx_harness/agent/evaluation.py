@@ -159,6 +159,8 @@ def _row(
 ) -> EvalRow:
     rest |= {"repeat": repeat, "corpus": task.corpus, "question": task.question}
     rest |= {"beside": beside.name} if beside else {}
+    rest |= {"kind": task.goal.kind} if task.goal else {}
+    rest |= {"wording": task.wording} if task.wording else {}
     if status == "ok":
         return MeasuredTask(subject=subject.name, task=task.id, **rest)
     return EvalRow(subject=subject.name, task=task.id, status=status, reason=reason, **rest)

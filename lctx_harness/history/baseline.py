@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from lctx_harness.agent.evaluation import evaluate
+from lctx_harness.agent.tasks.files import BROAD, load_tasks
 from lctx_harness.corpora import revisions
 from lctx_harness.errors import SubjectFailure, UsageError
 from lctx_harness.history.asv.build import built
@@ -18,7 +19,7 @@ RECORD = Path("results", "baseline.json")
 
 
 def freeze(overwrite: bool) -> Record:
-    """Measure phase 0 on the built-in tasks, and write the page and its record."""
+    """Measure phase 0 on the `broad` tasks, and write the page and its record."""
     repository = revisions.project_repository()
     page, kept = repository / PAGE, repository / RECORD
     if not overwrite and (page.exists() or kept.exists()):
@@ -29,8 +30,9 @@ def freeze(overwrite: bool) -> Record:
             f"{repository} has no commit with the trailer 'Phase: 0'. Use a full clone of "
             "lctx-bench; for another server, any `lctx-bench eval --json FILE` is a baseline."
         )
+    tasks = load_tasks(BROAD)
     with built(commit, start=repository) as subject:
-        record = evaluate([subject.placed(REVISION)])
+        record = evaluate([subject.placed(REVISION)], tasks)
     if record.provenance.interrupted:
         raise KeyboardInterrupt
     rows = record.rows_of(EvalRow)

@@ -24,6 +24,7 @@ class StoredSettings(Fields):
 
     tasks: str = "unnamed"
     tasks_digest: str | None = None
+    tasks_from: dict[str, Any] | None = None
     agent: str = "unknown"
     policy: int | None = None
     beside: str = ""

@@ -2,20 +2,27 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AliasChoices, Field, ValidationError, field_validator, model_validator
 
+from lctx_harness.agent.tasks.derivation import DEFAULT_COUNT, MIXED, derive
+from lctx_harness.agent.tasks.goals import Goal
 from lctx_harness.corpora import catalogue
 from lctx_harness.corpora.archives import Archive
 from lctx_harness.corpora.corpus import Corpus
+from lctx_harness.corpora.snapshots import digest_of
 from lctx_harness.errors import Unavailable, UsageError, suggest
 from lctx_harness.user_files import MEGABYTE, Table, check_format, first_fault, load_toml, read_json
 
 FORMAT = 1
 DEFAULT = "default"
+BROAD = "broad"
+LIMITS = {"toml": MEGABYTE, "json": 16 * MEGABYTE}
 BUILT_IN = Path(__file__).parents[2] / "data" / "tasks"
 
 Text = Annotated[str, Field(pattern=r"\S")]
@@ -57,6 +64,9 @@ class Task(Table):
     relevant: list[Text] = []
     secondary: list[Text] = []
     category: str = ""
+    goal: Goal | None = None
+    wording: str = ""
+    """Which of the built-in wordings a derived task's question has."""
 
     @field_validator("question")
     @classmethod
@@ -68,13 +78,25 @@ class Task(Table):
     def _check(self) -> Self:
         if not (self.evidence or self.relevant):
             raise ValueError("it has no rubric. Add evidence, or relevant files")
+        if self.goal:
+            self.goal.check_against(self.question)
         return self
+
+
+class Recipe(Table):
+    """Tasks that are derived from a corpus when they are needed."""
+
+    corpus: Text
+    count: int = Field(default=DEFAULT_COUNT, ge=1)
+    seed: int = Field(default=0, ge=0)
+    wording: str = MIXED
 
 
 class _File(Table):
     format: Literal[1] = 1
     source: str = ""
     corpora: dict[str, Archive] = {}
+    derive: list[Recipe] = []
     tasks: list[Any] = []
 
 
@@ -84,33 +106,42 @@ class TaskSet:
     tasks: tuple[Task, ...]
     archives: dict[str, Archive]
     folder: Path
+    recipes: tuple[Recipe, ...] = ()
+    """Those that `derived` has yet to turn into tasks."""
+    origin: dict[str, Any] = field(default_factory=dict)
+    """The `Choice` that gives this set again."""
+    hidden: tuple[Path, ...] = ()
+    """Files that spell out the answers, and so are left out of a folder that holds them."""
 
     @property
     def digest(self) -> str:
-        """Changes with any question, rubric or pinned archive."""
+        """Changes with any question, goal, rubric or pinned archive."""
+        labels = {"category", "secondary", "wording"}
         described = [
-            [task.model_dump(exclude={"category", "secondary"}) for task in self.tasks],
+            # Stored baselines hold digests of tasks with no such key as `goal`.
+            [x.model_dump(exclude=labels if x.goal else labels | {"goal"}) for x in self.tasks],
             {name: archive.model_dump() for name, archive in self.archives.items()},
         ]
         return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:16]
 
     @property
     def corpora(self) -> list[str]:
-        return list(dict.fromkeys(task.corpus for task in self.tasks))
+        wanting: list[Task | Recipe] = [*self.tasks, *self.recipes]
+        return list(dict.fromkeys(each.corpus for each in wanting))
 
     def open(self, corpus: str) -> Corpus:
         """A corpus of the file's own, a built-in one, or a folder beside the file."""
         if corpus in self.archives:
             return catalogue.open_archive(corpus, self.archives[corpus])
         if folder := self.folder_of(corpus):
-            return Corpus.of_folder(corpus, folder)
+            return without(Corpus.of_folder(corpus, folder), folder, self.hidden)
         try:
             return catalogue.open_corpus(corpus)
         except Unavailable:
             raise
         except UsageError as error:
-            task = next(task for task in self.tasks if task.corpus == corpus)
-            raise UsageError(f"{self.name}, task '{task.id}', corpus: {error}") from None
+            places = (f"task '{task.id}'" for task in self.tasks if task.corpus == corpus)
+            raise UsageError(f"{self.name}, {next(places, 'derive')}, corpus: {error}") from None
 
     def folder_of(self, corpus: str) -> Path | None:
         folder = (self.folder / corpus).resolve()
@@ -122,7 +153,38 @@ class TaskSet:
             if name not in known:
                 raise UsageError(f"{self.name} has no task '{name}'. {suggest(name, known)}")
         chosen = tuple(task for task in self.tasks if task.id in ids)
-        return TaskSet(self.name, chosen, self.archives, self.folder)
+        return replace(self, tasks=chosen)
+
+    def derived(self, seed: int | None = None, wording: str | None = None) -> "TaskSet":
+        """With the tasks of its recipes, at another seed or in another wording if given."""
+        tasks = {task.id: task for task in self.tasks}
+        for recipe in self.recipes:
+            for table in derive(
+                self.open(recipe.corpus),
+                recipe.count,
+                recipe.seed if seed is None else seed,
+                wording or recipe.wording,
+                apart_from=recipe.seed,
+            ):
+                while table["id"] in tasks:  # two corpora may end in one folder name
+                    table["id"] += "+"
+                tasks[table["id"]] = Task.model_validate(table)
+        return replace(self, tasks=tuple(tasks.values()), recipes=())
+
+
+def without(corpus: Corpus, folder: Path, files: Iterable[Path]) -> Corpus:
+    """The corpus of `folder`, as if those files were not in it."""
+    inside = {Path(os.path.relpath(x.resolve(), folder.resolve())).as_posix() for x in files}
+    kept = tuple(path for path in corpus.files if path not in inside)
+    if kept == corpus.files:
+        return corpus
+    return replace(corpus, files=kept, digest=digest_of(corpus.name, corpus.root, kept))
+
+
+def derived_tasks(
+    corpus: Corpus, count: int = DEFAULT_COUNT, seed: int = 0, wording: str = MIXED
+) -> list[Task]:
+    return [Task.model_validate(table) for table in derive(corpus, count, seed, wording)]
 
 
 def built_in_sets() -> list[str]:
@@ -131,27 +193,34 @@ def built_in_sets() -> list[str]:
 
 def load_tasks(spec: str | Path | None = None) -> TaskSet:
     """`spec` is a built-in set's name, or a TOML or JSON file."""
+    return read_tasks(spec).derived()
+
+
+def read_tasks(spec: str | Path | None = None) -> TaskSet:
+    """Without deriving anything, so it needs no corpus."""
     name = str(spec or DEFAULT)
     built_in = built_in_sets()
     path = BUILT_IN / f"{name}.toml" if name in built_in else Path(name)
     if not path.exists() and not path.suffix:
         raise UsageError(f"'{name}' is neither a task set nor a file. {suggest(name, built_in)}")
     file = _read(path)
-    if not file.tasks:
-        raise UsageError(f"{path} has no tasks. Add a [[tasks]] table; see docs/eval.md.")
+    if not (file.tasks or file.derive):
+        raise UsageError(f"{path} has no tasks. Add a [[tasks]] table; see docs/tasks.md.")
     tasks: dict[str, Task] = {}
     for number, table in enumerate(file.tasks, 1):
         task = _task(path, number, table)
         if tasks.setdefault(task.id, task) is not task:
             raise UsageError(f"{path}, task '{task.id}', id: two tasks have it. Rename one.")
     label = name if name in built_in else path.name
-    return TaskSet(label, tuple(tasks.values()), file.corpora, path.parent)
+    hidden = (path,) if any(task.wording for task in tasks.values()) else ()
+    written, recipes = tuple(tasks.values()), tuple(file.derive)
+    return TaskSet(label, written, file.corpora, path.parent, recipes, {"tasks": name}, hidden)
 
 
 def _read(path: Path) -> _File:
     if path.suffix.lower() != ".json":
         return load_toml(path, _File, "task file", FORMAT)
-    document = read_json(path, "task file", 16 * MEGABYTE)
+    document = read_json(path, "task file", LIMITS["json"])
     check_format(document, path, FORMAT)
     try:
         return _File.model_validate({"tasks": document} if isinstance(document, list) else document)
@@ -170,5 +239,5 @@ def _task(path: Path, number: int, table: Any) -> Task:
 
 def _explain(invalid: ValidationError, model: type[Table]) -> str:
     place, problem = first_fault(invalid, model)
-    field = " ".join(str(part + 1 if isinstance(part, int) else part) for part in place)
-    return f"{field or 'as a whole'}: {problem}"
+    keys = " ".join(str(part + 1 if isinstance(part, int) else part) for part in place)
+    return f"{keys or 'as a whole'}: {problem}"

@@ -1,4 +1,4 @@
-"""Measure phase 0 on the built-in tasks, and write the frozen baseline in results/."""
+"""Measure phase 0 on the `broad` tasks, and write the frozen baseline in results/."""
 
 import argparse
 

@@ -6,8 +6,12 @@ from pathlib import Path
 
 from lctx_harness.cli import options
 from lctx_harness.cli.cost_options import add_cost_model, cost_settings
+from lctx_harness.cli.task_options import add_tasks, tasks_of
 
-EXAMPLE = "lctx-bench eval --baseline results/baseline.json --json eval.json"
+EXAMPLE = (
+    "lctx-bench eval --corpus ./my-project --subject engine --beside grep\n"
+    "lctx-bench eval --baseline results/baseline.json --json eval.json"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,12 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="REV",
         help="a git revision of this repository as a subject, built as asv builds it; repeatable",
     )
-    parser.add_argument(
-        "--tasks",
-        metavar="FILE",
-        help="a TOML or JSON file, or the set `method` (default: default)",
-    )
-    parser.add_argument("--task", action="append", metavar="ID", help="only this one; repeatable")
+    add_tasks(parser)
     parser.add_argument(
         "--baseline", type=Path, metavar="RECORD", help="compare with it, and exit 1 on a rejection"
     )
@@ -52,7 +51,6 @@ def run(args: argparse.Namespace) -> int:
     from lctx_harness.agent import baseline
     from lctx_harness.agent.evaluation import evaluate
     from lctx_harness.agent.solvers.agents import load_agent
-    from lctx_harness.agent.tasks.files import load_tasks
     from lctx_harness.agent.yardstick import yardstick
     from lctx_harness.records.rows import EvalRow
     from lctx_harness.report.evaluation import render, render_acceptance
@@ -61,8 +59,7 @@ def run(args: argparse.Namespace) -> int:
 
     subjects = load_subjects(args.subject or ([] if args.revision else ["engine"]))
     beside = load_subject(args.beside) if args.beside else None
-    tasks = load_tasks(args.tasks)
-    tasks, agent = tasks.only(args.task) if args.task else tasks, load_agent(args.agent)
+    agent, tasks = load_agent(args.agent), tasks_of(args)
     base = args.baseline and baseline.load_baseline(args.baseline, yardstick(tasks, agent.name))
     cost = cost_settings(args, agent.name)
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from lctx_harness.agent.baseline import load_baseline
+from lctx_harness.agent.baseline import load_baseline, own_tasks
 from lctx_harness.agent.tasks.files import load_tasks
 from lctx_harness.agent.yardstick import yardstick
 from lctx_harness.cli import main
@@ -114,7 +114,7 @@ def test_a_file_saved_another_way_holds_the_same_tasks(shop):
 
 def test_the_frozen_baseline_matches_todays_yardstick():
     kept = Path(__file__).parents[3] / "results" / "baseline.json"
-    record = load_baseline(kept, yardstick(load_tasks()))
+    record = load_baseline(kept, yardstick(own_tasks(kept)))
     assert kept.with_name("RESULTS-baseline.md").read_text() == render_baseline(record) + "\n"
 
 

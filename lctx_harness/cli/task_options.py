@@ -1,0 +1,68 @@
+"""The options that say which tasks are run."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from lctx_harness.cli import options
+from lctx_harness.errors import UsageError
+
+if TYPE_CHECKING:
+    from lctx_harness.agent.tasks.files import TaskSet
+
+
+def add_tasks(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--tasks",
+        metavar="FILE",
+        help="a TOML or JSON file, or the set `broad`, `method` or `default` "
+        "(default: the baseline's own, or else `default`)",
+    )
+    parser.add_argument(
+        "--corpus",
+        action="append",
+        metavar="C",
+        help="derive tasks from a folder, a built-in corpus or git:REVISION; repeatable",
+    )
+    add_derivation(parser)
+    parser.add_argument("--task", action="append", metavar="ID", help="only this one; repeatable")
+
+
+def add_derivation(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--count", type=options.count, metavar="N", help="tasks from each corpus (default: 120)"
+    )
+    parser.add_argument("--seed", type=_seed, metavar="N", help="draws other tasks (default: 0)")
+    parser.add_argument(
+        "--wording",
+        metavar="W",
+        help="put every derived task in one wording; `list wordings` names them (default: mixed)",
+    )
+
+
+def tasks_of(args: argparse.Namespace) -> "TaskSet":
+    from lctx_harness.agent.baseline import own_tasks
+    from lctx_harness.agent.tasks.choice import Choice, choose_tasks
+
+    choice = Choice(
+        tasks=args.tasks,
+        corpora=args.corpus,
+        count=args.count,
+        seed=args.seed,
+        wording=args.wording,
+    )
+    records = [path for path in (args.baseline, args.json) if path]
+    if args.baseline and not (args.tasks or args.corpus):
+        if choice != Choice():
+            raise UsageError(
+                "--baseline runs the baseline's own tasks. Drop --count, --seed and --wording."
+            )
+        tasks = own_tasks(args.baseline, records)
+    else:
+        tasks = choose_tasks(choice, records)
+    return tasks.only(args.task) if args.task else tasks
+
+
+def _seed(text: str) -> int:
+    if not (text.isascii() and text.isdecimal() and len(text) < 19):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of up to 18 digits")
+    return int(text)
