@@ -13,7 +13,8 @@ def warm_up(record: Record, corpus: str, session: Session) -> None:
     """Calls each tool that may build something, and adds the server's row to the record."""
     subject = session.subject
     warm_ms = session.search(_PROBE, 1).elapsed_ms
-    for tool in (subject.definition, subject.compose, subject.refs, subject.callers, subject.trace):
+    # One tool may only wait for an index that another builds, and compose builds the most.
+    for tool in (subject.compose, subject.refs, subject.definition, subject.callers, subject.trace):
         if tool and session.offers(tool):
             warm_ms += session.use_when_built(tool, **_VALUES)
     schemas, instructions = fixed_cost(session)
