@@ -4,6 +4,8 @@ import argparse
 import math
 import os
 import sys
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +13,7 @@ from lctx_harness import interrupts
 from lctx_harness.errors import UsageError
 
 if TYPE_CHECKING:
+    from lctx_harness.corpora.corpus import Corpus, Query
     from lctx_harness.measure.workload import Settings, Workload
     from lctx_harness.records import Record
 
@@ -97,6 +100,42 @@ def add_all(parser: argparse.ArgumentParser, thing: str) -> None:
     parser.add_argument(
         "--all", action="store_true", help=f"list every {thing}, however many there are"
     )
+
+
+def add_show_calls(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--show-calls",
+        action="store_true",
+        help="let the logs' patterns, paths and command lines into the record and the report",
+    )
+
+
+def add_logs(parser: argparse.ArgumentParser, calls: str) -> None:
+    parser.add_argument(
+        "--logs",
+        action="extend",
+        nargs="+",
+        type=Path,
+        metavar="PATH",
+        help=f"take the {calls} in these agents' logs; --corpus is the tree that they worked in",
+    )
+    add_show_calls(parser)
+
+
+def logged_of(
+    args: argparse.Namespace, reads: bool
+) -> "Callable[[Corpus], tuple[Query, ...]] | None":
+    if not args.logs:
+        return None
+    if len(args.corpus or ()) != 1:
+        raise UsageError("--logs needs one --corpus: the folder that the agent worked in.")
+    from lctx_harness.agent.logs.files import find_logs, refuse_to_replace_a_log
+    from lctx_harness.agent.replay.queries import logged_queries
+
+    for output in _OUTPUTS:
+        refuse_to_replace_a_log(getattr(args, output, None))
+    find_logs(args.logs)  # a wrong path is refused before anything is built
+    return cache(lambda corpus: logged_queries(args.logs, corpus, reads, args.show_calls))
 
 
 def add_workload(parser: argparse.ArgumentParser) -> None:

@@ -105,7 +105,7 @@ def whole_answer(session: Session, corpus: Corpus, lookup: Lookup, expected: Set
     lookup = lookup.without_context()
     served = Served(session, lookup, asked)
     hits, reply = served.hits, served.replies[-1]
-    if served.partial:
+    if served.shortfall:
         return Answer(hits, reply, frozenset())
     if lookup.span:
         return Answer(hits, reply)

@@ -8,7 +8,8 @@ import itertools
 import re
 from collections.abc import Iterator, Set
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 from lctx_harness.corpora.listing import in_scope
 from lctx_harness.corpora.lookup import Lookup
@@ -100,7 +101,7 @@ class Served:
         return sum(reply.elapsed_ms for reply in self.replies)
 
     @property
-    def partial(self) -> str | None:
+    def shortfall(self) -> str | None:
         """Why some of the wanted lines could not be had. The others are still checked."""
         return "the server caps its replies" if self.capped else self._lacks
 
@@ -127,17 +128,10 @@ class Served:
     def _search(self) -> None:
         session, asked = self._session, self.limit
         around = _context_arguments(session, self.lookup)
+        if around and session.subject.search.limit_counts_context:
+            asked *= 2 * max(around.values()) + 2
         while True:
-            self.searches.append(
-                session.search(
-                    self.lookup.pattern,
-                    asked,
-                    self._path,
-                    self._include,
-                    files_only=self._lists,
-                    **(around or {}),
-                )
-            )
+            self.searches.append(self._ask(asked, around or {}))
             if not self._sifts or len(self._wanted(given := self._given())) >= self.limit:
                 break
             if len(given) < asked or asked >= _MOST_HITS:
@@ -148,6 +142,15 @@ class Served:
         if around is None and not self._lacks:
             for window in self._windows():
                 self._read(*window)
+
+    def _ask(self, limit: int, around: dict[str, int]) -> Reply:
+        """Asked for a pattern again, some servers give only the news; the next reply is whole."""
+        arguments = self.lookup.pattern, limit, self._path, self._include
+        options: dict[str, Any] = {"files_only": self._lists, **around}
+        search = partial(self._session.search, *arguments, **options)
+        reply, sign = search(), self._session.subject.search.not_fresh
+        is_an_agents = self.lookup.limit > 0
+        return search() if is_an_agents and sign and re.search(sign, reply.text, re.M) else reply
 
     def _given(self) -> list[Hit]:
         reply = self.searches[-1]

@@ -91,8 +91,8 @@ class Trial(Contender[Served]):
                 self.tokens.append(sum(count_tokens(reply.text) for reply in served.replies))
             self.samples_ms.append(served.elapsed_ms)
             self._calls[lookup] = len(served.replies)
-            if served.partial:
-                self._partial[lookup] = served.partial
+            if served.shortfall:
+                self._partial[lookup] = served.shortfall
         if len(self.served_by) > 1 or (self.walk and "index" in self.served_by):
             raise SubjectFailure(
                 f"its replies say that they were served by: {', '.join(sorted(self.served_by))}. "

@@ -11,6 +11,7 @@ from lctx_harness.errors import UsageError
 from lctx_harness.records import rows as kinds
 from lctx_harness.records.logged import LogRow, MeasuredLog
 from lctx_harness.records.provenance import Provenance
+from lctx_harness.records.replays import ReplayRow
 from lctx_harness.records.rows import Row, ServerRow
 from lctx_harness.storage import write_atomically
 from lctx_harness.user_files import MEGABYTE, check_format, read_json
@@ -29,6 +30,7 @@ _ROW_CLASS: dict[str, Callable[[dict[str, Any]], type[Row]]] = {
     "check": lambda _: kinds.CheckRow,
     "calibrate": lambda _: kinds.TrialRow,
     "peers": lambda _: kinds.PeerRow,
+    "replay": lambda _: ReplayRow,
 }
 
 

@@ -2,7 +2,16 @@
 
 from lctx_harness.errors import UsageError
 from lctx_harness.records import Record
-from lctx_harness.report import calibration, evaluation, gate, latency, logs, peers, scorecard
+from lctx_harness.report import (
+    calibration,
+    evaluation,
+    gate,
+    latency,
+    logs,
+    peers,
+    replay,
+    scorecard,
+)
 from lctx_harness.report.markdown import escape
 
 _RENDERERS = {
@@ -11,6 +20,7 @@ _RENDERERS = {
     "gate": gate.render,
     "calibrate": calibration.render,
     "peers": peers.render,
+    "replay": replay.render,
 }
 # These may have hundreds of rows, and can list only the dearest.
 _LONG = {"eval": evaluation.render, "logs": logs.render}

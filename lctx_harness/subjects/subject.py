@@ -133,6 +133,7 @@ class SearchTool(Tool):
     before: Arguments | None = None
     after: Arguments | None = None
     files_only: Arguments | None = None
+    limit_counts_context: bool = False
     cut: Regex | None = None
     not_fresh: Regex | None = None
     limit_notice: Regex | None = None

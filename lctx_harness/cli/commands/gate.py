@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("base", metavar="BASE", help=side)
     parser.add_argument("new", metavar="NEW", help="likewise")
     options.add_workload(parser)
+    options.add_logs(parser, "searches and reads")
     parser.add_argument("--walk", action="store_true", help="also time the walk path")
     tasks = parser.add_mutually_exclusive_group()
     tasks.add_argument(
@@ -93,6 +94,7 @@ def _decide(args: argparse.Namespace) -> "Record":
     from dataclasses import replace
 
     policy, workload = _policy_of(args), options.workload_of(args)
+    workload = replace(workload, logged=options.logged_of(args, reads=True))
     settings = replace(options.settings_of(args), walk=args.walk)
     tasks = args.tasks
     if tasks is None and not (args.no_tasks or args.corpus or workload.is_chosen):

@@ -6,7 +6,8 @@ from lctx_harness.cli import options
 
 CORPORA = ("synthetic-2000", "synthetic-60000", "django", "ruff", "react")
 EXAMPLE = (
-    "lctx-bench peers --linux --json peers.json\nlctx-bench peers --corpus ./my-project --agent"
+    "lctx-bench peers --linux --json peers.json\nlctx-bench peers --corpus ./my-project --agent\n"
+    "lctx-bench peers --corpus ./my-project --logs runs/"
 )
 
 
@@ -24,9 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--sampled",
         type=options.count,
         metavar="N",
-        help="queries of each of 8 classes on a real corpus (default: 25; none with --agent)",
+        help="queries of each of 8 classes on a real corpus (default: 25, or none with --agent "
+        "or --logs)",
     )
     options.add_agent(parser)
+    options.add_logs(parser, "searches")
     parser.add_argument(
         "--iters",
         type=options.count,
@@ -51,7 +54,11 @@ def run(args: argparse.Namespace) -> int:
     from lctx_harness.report.peers import render
 
     corpora = dict.fromkeys([*(args.corpus or CORPORA), *["linux"] * args.linux])
-    sampled = args.sampled or (0 if args.agent else 25)
-    workload = Workload(tuple(corpora), sampled=sampled, agent=args.agent or SEARCHES)
+    workload = Workload(
+        tuple(corpora),
+        sampled=args.sampled or (0 if args.agent or args.logs else 25),
+        agent=args.agent or (0 if args.logs else SEARCHES),
+        logged=options.logged_of(args, reads=False),
+    )
     record = measure_peers(workload, settings, args.all_indexes)
     return options.finish(record, render(record), args.json)
