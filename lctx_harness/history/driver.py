@@ -1,7 +1,6 @@
 """The steps of `lctx-bench history`: measure, publish, compare, and say what failed."""
 
 import contextlib
-import itertools
 import os
 import shlex
 import shutil
@@ -14,8 +13,8 @@ from typing import TextIO
 from filelock import FileLock, Timeout
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history import suite
-from lctx_harness.history.asv import machine, measuring, merge
+from lctx_harness.history import changes, suite, summary
+from lctx_harness.history.asv import machine, measuring, merge, stored
 from lctx_harness.history.asv.project import CONFIG, Project
 from lctx_harness.history.ci import branch
 from lctx_harness.repo import git, phases
@@ -24,7 +23,7 @@ from lctx_harness.terminal import note, printable
 REFERENCE = Path("results", "reference", CONFIG)
 
 
-def run(project: Project, labels: dict[str, str], patterns: list[str]) -> int:
+def run(project: Project, labels: dict[str, str], patterns: list[str], tables: bool = False) -> int:
     # Said here, these faults would otherwise show as a failure to import the suite.
     project.target.described()
     suite.settings()
@@ -35,32 +34,30 @@ def run(project: Project, labels: dict[str, str], patterns: list[str]) -> int:
         except KeyboardInterrupt:
             note("Finished results are saved. The same command resumes.")
             raise
-        built = not any(failure.benchmark == "all" for failure in failures)
-        if built:
-            _publish(project, log)
-    if built:
-        _compare(project, labels)
-        _say_how_to_open(project)
+        has_results = (project.path("results_dir") / stored.SUITE_FILE).exists()
+        left_out = _publish(project, log) if has_results else ""
+    _summarise(project, labels, tables)
     _report(failures)
-    return 1 if failures else 0
+    if has_results:
+        _say_how_to_open(project)
+    if left_out:
+        print(printable(left_out))
+    return 1 if failures or left_out else 0
 
 
 def merge_and_publish(project: Project, sources: list[Path], push_to: str | None = None) -> None:
-    with _exclusive_log(project) as log:
+    with _exclusive_log(project):
         merge.merge(sources, project.path("results_dir"))
         if push_to:  # first: a site that cannot be published must not cost the results
             branch.save(project.path("repo"), push_to, project.path("results_dir"))
-        _publish(project, log)
-    _say_how_to_open(project)
+    _publish_whole(project)
 
 
 def publish_reference(project: Project) -> None:
     reference = _reference(project)
     if not (reference.path("results_dir") / "benchmarks.json").exists():
         raise UsageError("No reference results are stored. Run `make history` for your own.")
-    with _exclusive_log(reference) as log:
-        _publish(reference, log)
-    _say_how_to_open(reference)
+    _publish_whole(reference)
 
 
 def save_reference(project: Project) -> None:
@@ -99,21 +96,35 @@ def _exclusive_log(project: Project) -> Iterator[TextIO]:
         yield log
 
 
-def _publish(project: Project, log: TextIO) -> None:
-    repo = project.path("repo")
+def _publish(project: Project, log: TextIO) -> str:
     if project.measures_engine:
-        phases.tag(repo)
-    stored = project.publish(log)
-    known = {*git.on_branches(repo, project.branches), *git.tags(repo)}
-    if lost := sorted(commit[:8] for commit in stored - known):
-        note(f"Not on the site, as not on this branch: {', '.join(lost)}")
+        phases.tag(project.path("repo"))
+    return project.publish(log)
 
 
-def _compare(project: Project, labels: dict[str, str]) -> None:
-    name = machine.describe()["machine"]
-    for old, new in itertools.pairwise(labels):
-        print(f"$ asv compare --only-changed {labels[old]} {labels[new]}")
-        print(project.compare(old, new, name) or "No figure moved by 10% or more.", end="\n\n")
+def _publish_whole(project: Project) -> None:
+    with _exclusive_log(project) as log:
+        if left_out := _publish(project, log):
+            raise UsageError(left_out)
+    _say_how_to_open(project)
+
+
+def _summarise(project: Project, labels: dict[str, str], tables: bool) -> None:
+    """A single commit is compared with what is stored of those before it."""
+    folder, repo = project.path("results_dir"), project.path("repo")
+    commits = stored.commits(folder, repo, list(labels))
+    for commit in commits:
+        commit.label = labels[commit.hash]
+    comparisons = changes.compare(commits)
+    if len(commits) == 1:
+        before = git.run(repo, "rev-list", "--reverse", commits[0].hash, "--").split()[:-1]
+        comparisons = [changes.against(stored.commits(folder, repo, before), commits[0])]
+    for comparison in comparisons if tables else ():
+        if comparison.base and comparison.commit.has_figures:
+            print(f"$ asv compare {comparison.base.label} {comparison.commit.label}")
+            print(project.compare(comparison.base.hash, comparison.commit.hash), end="\n\n")
+    for line in summary.lines(comparisons, every_change=tables):
+        print(printable(line))
 
 
 def _say_how_to_open(project: Project) -> None:
@@ -133,6 +144,7 @@ def _report(failures: list[measuring.Failure]) -> None:
         by_cause.setdefault((failure.label, failure.reason), []).append(failure.benchmark)
     for (label, reason), names in by_cause.items():
         more = f" and {len(names) - 1} more" if len(names) > 1 else ""
-        print(printable(f"\nFAILED at {label}: {names[0]}{more}\n{textwrap.indent(reason, '  ')}"))
+        what = "" if names == [measuring.BUILD] else f" {names[0]}{more}"
+        print(printable(f"\nFAILED at {label}:{what}\n{textwrap.indent(reason, '  ')}"))
     if failures:
         print("\nWhat failed has no point on the site. The next run tries it again.")

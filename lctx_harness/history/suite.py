@@ -13,9 +13,12 @@ from typing import Any, TypeVar
 from lctx_harness.history.asv import guard
 from lctx_harness.history.target import BUILD_VARIABLE, VARIABLE, Target
 from lctx_harness.measure.workload import METHOD_VERSION, Settings, default_iters
+from lctx_harness.records import Record
 from lctx_harness.subjects.subject import Subject
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+NOTES_VARIABLE = "LCTX_BENCH_NOTES"  # the folder from which the plugin takes what `keep` leaves
 
 
 def target() -> Target:
@@ -74,6 +77,18 @@ def version(*workload: object) -> str:
     build = os.environ.get(BUILD_VARIABLE), target().program  # debug and release do not compare
     described = json.dumps([METHOD_VERSION, calls, build, workload], sort_keys=True, default=repr)
     return hashlib.sha256(described.encode()).hexdigest()[:16]
+
+
+def keep(version: str, record: Record) -> None:
+    """Have `record` stored beside the points that the benchmarks of this version take from it."""
+    if folder := os.environ.get(NOTES_VARIABLE):
+        parts = {key: getattr(record, key) for key in ("kind", "rows", "servers", "provenance")}
+        Path(folder, f"{version}.json").write_text(json.dumps(parts), encoding="utf-8")
+
+
+def once(seconds: float) -> dict[str, Any]:
+    """A time that was taken once. It is drawn, but never flagged as a change."""
+    return {"samples": [seconds], "number": 1}
 
 
 def tracked(unit: str, pretty_name: str, **attributes: object) -> Callable[[F], F]:

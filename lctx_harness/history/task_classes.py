@@ -44,7 +44,12 @@ class _Evaluated:
         record = evaluate([suite.subject()], _task_set(self.tasks))
         if record.provenance.interrupted:
             raise KeyboardInterrupt
-        for row in record.rows:
+        for row in _rows(record):  # the calls stay; the replies are other projects' code
+            for call in row.transcript:
+                call.reply = None
+                call.pop("files", None)
+        suite.keep(self.version, record)
+        for row in _rows(record):  # asv loads the record again for every point
             row.pop("transcript", None)
         return record
 
@@ -83,8 +88,8 @@ class Total(_Evaluated):
         return int(_sum(_rows(record), "billed_tokens"))
 
     @tracked("seconds", "Wall time in tool calls, all tasks")
-    def track_wall_time(self, record: Record) -> float:
-        return float(_sum(_rows(record), "wall_ms") / 1e3)
+    def track_wall_time(self, record: Record) -> dict[str, Any]:
+        return suite.once(_sum(_rows(record), "wall_ms") / 1e3)
 
     @tracked("tasks", "Failed tasks")
     def track_failed_tasks(self, record: Record) -> int:

@@ -51,6 +51,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--push", action="store_true", help="with --merge and --branch: keep the results there"
     )
+    parser.add_argument(
+        "--tables", action="store_true", help="also print asv's full tables, and every timed change"
+    )
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument(
         "--releases", metavar="S", help="measure a subject's published releases, from any folder"
@@ -110,5 +113,5 @@ def run(args: argparse.Namespace) -> int:
         patterns = selection.benchmarks(project, args.corpus, args.bench, args.full, args.tasks)
         labels = selection.commits(project, args.revisions)
         labels = selection.with_head(project, labels) if args.head else labels
-        return driver.run(project, labels, patterns)
+        return driver.run(project, labels, patterns, args.tables)
     return 0

@@ -4,9 +4,10 @@ import functools
 from typing import Any
 
 from asv.benchmarks import Benchmarks
+from asv.commands import compare
 from asv.plugins.git import Git
 
-from lctx_harness.history.asv import environments, machine, patches, publishing
+from lctx_harness.history.asv import environments, every_point, machine, notes, patches, publishing
 
 __all__ = ["environments", "setup"]  # asv finds the environment types as subclasses
 
@@ -17,6 +18,9 @@ DEFAULT_BENCHMARKS = r"^(?!full\.)"
 @functools.cache
 def setup() -> None:
     machine.register()
+    notes.register()
+    every_point.register()
+    patches.wrap(compare, "_is_result_better", _unless_taken_once)
     patches.wrap(Git, "get_revisions", publishing.number_evenly)
     patches.wrap(Benchmarks, "discover", _discover_default)
 
@@ -27,3 +31,10 @@ def _discover_default(discover: Any, *args: Any, regex: Any = None, **options: A
     Hiding it from discovery instead would drop its stored points from the site.
     """
     return discover(*args, regex=regex or DEFAULT_BENCHMARKS, **options)
+
+
+def _unless_taken_once(is_better: Any, *args: Any, **options: Any) -> bool:
+    """asv judges a single sample by its ratio alone, which flags a drifting machine."""
+    _, _, first, second, *_ = args
+    once = any(side and side[0] and side[0].get("repeat") == 1 for side in (first, second))
+    return not once and bool(is_better(*args, **options))

@@ -1,43 +1,33 @@
-"""A name for this machine that needs no prompt and gives no host name away."""
+"""A name for this kind of machine, which needs no prompt and gives no host name away."""
 
-import contextlib
-import hashlib
 import os
 import platform
 import re
 from pathlib import Path
 from typing import Any
 
-import psutil
 from asv import util
+from asv.commands.compare import Compare
 from asv.machine import Machine, MachineCollection
 
 from lctx_harness.history.asv import patches
 
-
-def _identity() -> list[str]:
-    files = ["/etc/machine-id"]
-    if os.environ.get("CI"):
-        # Hosted runners are clones of one image, down to the host name. Only the boot differs.
-        files.append("/proc/sys/kernel/random/boot_id")
-    parts = [platform.node()]
-    for file in files:
-        with contextlib.suppress(OSError):
-            parts.append(Path(file).read_text())
-    return parts
+_NOISE = re.compile(r"\((r|tm)\)|\b(cpu|processor)\b")
 
 
 def describe() -> dict[str, str]:
-    """asv starts a new series when any field changes, so the kernel's version is left out."""
+    """Machines with one CPU model and as many cores share a series, since points are anchored.
+
+    asv starts a new series when any field changes, so the kernel and the memory are left out.
+    """
     hardware = {
         "os": platform.system(),
         "arch": platform.machine(),
         "cpu": util.get_cpu_info(),
         "num_cpu": str(os.cpu_count()),
-        "ram": f"{round(psutil.virtual_memory().total / 2**30)}GB",
     }
-    digest = hashlib.sha256(repr([hardware, _identity()]).encode()).hexdigest()[:6]
-    name = os.environ.get("LCTX_MACHINE") or f"{hardware['arch']}-{digest}"
+    model = _NOISE.sub("", "{os} {arch} {cpu} {num_cpu}c".format(**hardware).lower())
+    name = os.environ.get("LCTX_MACHINE") or "-".join(re.findall(r"[\w.]+", model))
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise util.UserError(f"LCTX_MACHINE is {name!r}. Use letters, digits, '.', '-' and '_'.")
     return {"machine": name, **hardware}
@@ -54,6 +44,12 @@ def register() -> None:
         if name != ours["machine"]:
             save(name, details, _path)
 
+    def compare_ours(run: Any, conf: Any, *args: Any, machine: Any = None, **options: Any) -> Any:
+        if machine is None and Path(conf.results_dir, ours["machine"]).is_dir():
+            machine = ours["machine"]
+        return run(conf, *args, machine=machine, **options)
+
+    patches.wrap(Compare, "run", compare_ours)
     Machine.hardcoded_machine_name = ours["machine"]
     patches.wrap(MachineCollection, "load", load_ours)
     patches.wrap(MachineCollection, "save", save_others)

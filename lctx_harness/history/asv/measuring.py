@@ -1,12 +1,9 @@
 """`asv run` over a list of commits: with progress, saved as it goes, and with reasons kept."""
 
 import itertools
-import re
-import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TextIO
 
 from asv import util
@@ -14,13 +11,11 @@ from asv.commands import run as asv_run
 from asv.results import Results, iter_results_for_machine
 
 from lctx_harness.errors import UsageError
-from lctx_harness.history.asv import environments, machine, patches
+from lctx_harness.history.asv import environments, machine, notes, patches
 from lctx_harness.history.asv.project import Project
-from lctx_harness.storage import write_atomically
 from lctx_harness.terminal import note
 
-_SKIP = re.compile(r"^asv: skipped: NotImplementedError\((.*)\)", re.M)
-_TRACEBACK = re.compile(r"^Traceback .*\n(?: .*\n)+(?:lctx_harness\.[\w.]+: )?", re.M)
+BUILD = "the build"
 
 
 @dataclass(frozen=True)
@@ -39,7 +34,6 @@ def measure(
         watch = _Watch(project, labels)
         with (
             patches.wrapped(asv_run, "iter_results_for_machine_and_hash", watch.complete_results),
-            patches.wrapped(Results, "save", _save_whole),
             patches.wrapped(Results, "add_result", watch.finished),
         ):
             try:
@@ -58,20 +52,21 @@ def measure(
                     raise
                 if watch.run or not labels.keys() <= environments.BROKEN.keys():
                     raise UsageError(f"asv: {error} The cause is in {log.name}") from None
-                return [Failure(labels[each], "all", environments.BROKEN[each]) for each in labels]
+                return _broken(labels)
     if not watch.run:
         raise UsageError(f"No benchmark matches {' or '.join(patterns)}. `asv show` lists them.")
     if not watch.done:
         note("Nothing is missing, so nothing was measured.")
-    return watch.failures
+    return _broken(labels) + watch.failures
 
 
-def _save_whole(save: Any, results: Any, results_dir: str) -> None:
-    """asv writes in place, and a file cut short would lose all of a commit's results."""
-    with tempfile.TemporaryDirectory() as scratch:
-        save(results, scratch)
-        (file,) = Path(scratch).glob("*/*.json")
-        write_atomically(results_dir / file.relative_to(scratch), file.read_text("utf-8"))
+def _broken(labels: dict[str, str]) -> list[Failure]:
+    broken = environments.BROKEN
+    return [
+        Failure(label, BUILD, broken[commit])
+        for commit, label in labels.items()
+        if commit in broken
+    ]
 
 
 class _Watch:
@@ -109,11 +104,10 @@ class _Watch:
         # asv saves once a commit, so an interruption would lose minutes of finished work.
         results.save(self._results_dir)
         commit = results.commit_hash
-        if None in outcome.result:
-            reasons = [environments.BROKEN[commit]] if commit in environments.BROKEN else []
-            for reason in reasons or _reasons(outcome.stderr):
-                self.failures.append(Failure(self._labels[commit], name, reason))
-        for reason in {*_SKIP.findall(outcome.stderr)} - self._skips:
+        if commit not in environments.BROKEN:
+            reasons = notes.reasons_for(outcome)
+            self.failures += [Failure(self._labels[commit], name, each) for each in reasons]
+        for reason in {*notes.skips_in(outcome)} - self._skips:
             self._skips.add(reason)
             note(f"Skipped {_class_of(name)}, to be tried on the next run: {reason}")
         self._show_progress(commit, results.env_name, name)
@@ -149,14 +143,3 @@ class _Watch:
 
 def _class_of(benchmark: str) -> str:
     return benchmark.rpartition(".")[0]
-
-
-def _reasons(stderr: str) -> list[str]:
-    """Of what asv caught for each failed point: the exception's message, or else the last line."""
-    reasons = []
-    for output in re.split(r"^For parameters: .*", stderr, flags=re.M):
-        if tracebacks := list(_TRACEBACK.finditer(output)):
-            reasons.append(output[tracebacks[-1].end() :].partition("\nasv: ")[0].strip())
-        elif output.strip() and "asv: skipped" not in output:
-            reasons.append(output.strip().splitlines()[-1])
-    return list(dict.fromkeys(reasons)) or ["it ended without a message"]

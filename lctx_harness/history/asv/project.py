@@ -13,10 +13,11 @@ from asv.commands.compare import Compare
 from asv.commands.publish import Publish
 from asv.config import Config
 from asv.console import log
-from asv.results import iter_results
 
 from lctx_harness.errors import UsageError
+from lctx_harness.history.asv.every_point import PointsLeftOut
 from lctx_harness.history.asv.hooks import PLUGIN, setup
+from lctx_harness.history.changes import FACTOR
 from lctx_harness.history.target import KEY, Target
 from lctx_harness.repo import git
 
@@ -66,16 +67,19 @@ class Project:
     def measures_engine(self) -> bool:
         return self.target.is_engine
 
-    def publish(self, output: TextIO) -> set[str]:
-        """Returns the commits that have results."""
+    def publish(self, output: TextIO) -> str:
+        """Returns why stored points are not on the site, if any are not."""
         with self.asv(output):
-            Publish.run(self.conf, pull=False)
-            return {results.commit_hash for results in iter_results(self.conf.results_dir)}
+            try:
+                Publish.run(self.conf, pull=False)
+            except PointsLeftOut as left_out:
+                return str(left_out)
+        return ""
 
-    def compare(self, old: str, new: str, machine: str) -> str:
-        """asv's table of what changed."""
+    def compare(self, old: str, new: str) -> str:
+        """asv's whole table."""
         with self.asv(table := io.StringIO()):
-            Compare.run(self.conf, old, new, factor=1.1, only_changed=True, machine=machine)
+            Compare.run(self.conf, old, new, factor=FACTOR)
         return table.getvalue().strip()
 
     @contextlib.contextmanager

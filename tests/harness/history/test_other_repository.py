@@ -10,6 +10,7 @@ import pytest
 from lctx_harness.errors import UsageError
 from lctx_harness.history.asv import build
 from lctx_harness.history.target import Target
+from lctx_harness.repo.build import BuildFailed
 from lctx_harness.repo.git import UnknownRevision
 
 TOKENS = "search.Synthetic2000.track_tokens"
@@ -47,7 +48,7 @@ def history(server):
 def test_each_tag_measures_its_own_build(server, history):
     tokens = server.points(TOKENS)
     assert [new - old for old, new in zip(tokens["v1"], tokens["v2"], strict=True)] == [1, 1, 1]
-    assert "asv compare --only-changed v1 v2" in history
+    assert "v2 against v1: changed\n  Single tasks and queries: 0 better, 3 worse" in history
     assert server.git("status", "--porcelain") == ""
 
 
@@ -55,6 +56,7 @@ def test_a_failure_is_explained_and_never_a_point(server, history):
     assert "FAILED at v3" in history and "parity miss on 'handler'" in history
     assert "FAILED at v4" in history and "no compiler" in history
     times = server.points("search.Synthetic2000.track_p50")
+    assert history.count("v4: did not build") == history.count("no compiler\n") == 1
     assert "v4" not in times
     common, _, negative = times["v3"]
     assert common is None and negative > 0
@@ -96,6 +98,12 @@ def test_an_interrupted_run_keeps_what_had_finished(server, history):
     (server.path / "lctx_benchmarks/a.py").unlink()
 
 
+def test_the_commit_after_a_broken_one_is_compared_with_the_last_that_has_figures(server, history):
+    said = server.lctx("history", "v1", "v4", "v2", "-b", "track_tokens", "--tables", code=1)
+    assert "v4: did not build\nv2 against v1: changed" in said and "negative) 1 → 2 (+1)" in said
+    assert "$ asv compare v1 v2" in said and "failed |" not in said
+
+
 def test_plain_asv_measures_head(server, history):
     server.run("asv", "run", "-b", "track_tokens")
     compared = server.run("asv", "compare", "--only-changed", "HEAD", "v2")
@@ -114,7 +122,7 @@ def test_two_builds_are_alive_at_once_and_leave_nothing(server):
 
 @pytest.mark.parametrize(
     ("revision", "error", "message"),
-    [("v4", build.BuildFailed, "no compiler"), ("v9", UnknownRevision, "v9")],
+    [("v4", BuildFailed, "no compiler"), ("v9", UnknownRevision, "v9")],
 )
 def test_a_build_that_cannot_be_made(server, revision, error, message):
     with pytest.raises(error, match=message), build.built(revision, server.path):

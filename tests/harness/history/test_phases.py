@@ -79,11 +79,12 @@ def test_a_corpus_selects_its_classes(project):
         chosen("djngo")
 
 
-def test_machines_with_the_same_hardware_get_different_names_and_no_host_name(monkeypatch):
+def test_runners_of_one_cpu_model_are_one_machine_with_no_host_name(monkeypatch):
     monkeypatch.delenv("LCTX_MACHINE", raising=False)
-    names = set()
-    for host in ("first-host", "second-host"):
-        monkeypatch.setattr("platform.node", lambda host=host: host)
-        assert host not in str(machine.describe())
-        names.add(machine.describe()["machine"])
-    assert len(names) == 2
+    seen = []
+    for host, cpu in [("one", "AMD EPYC 7763"), ("two", "AMD EPYC 7763"), ("two", "Xeon(R) 8370C")]:
+        monkeypatch.setattr("platform.node", lambda host=host: f"host-{host}")
+        monkeypatch.setattr("asv.util.get_cpu_info", lambda cpu=cpu: cpu)
+        seen.append(machine.describe())
+    assert "host-" not in str(seen) and seen[0] == seen[1]
+    assert "amd-epyc-7763" in seen[1]["machine"] and "xeon-8370c" in seen[2]["machine"]

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from lctx_harness.errors import UsageError
+from lctx_harness.history.asv import notes, stored
 from lctx_harness.history.asv.merge import merge
 
 COMMIT = "a" * 40
@@ -13,8 +14,8 @@ def figure(value):
 
 
 def values(folder, machine="bench"):
-    stored = json.loads((folder / machine / "aaaaaaaa-env.json").read_text())
-    return {name: row[0] for name, row in stored["results"].items()}
+    kept = json.loads((folder / machine / "aaaaaaaa-env.json").read_text())
+    return {name: row[0] for name, row in kept["results"].items()}
 
 
 def test_parts_join_and_a_failure_never_replaces_a_success(tmp_path, store):
@@ -45,8 +46,12 @@ def test_parts_that_do_not_compare_are_refused_whole(tmp_path, store, difference
 def test_a_part_of_another_version_does_not_hide_the_points_already_here(tmp_path, store):
     store(tmp_path / "target", COMMIT, {"time": figure(1)})
     store(tmp_path / "part", "b" * 40, {"time": figure(2)}, version="2")
-    with pytest.raises(UsageError, match="another workload"):
-        merge([tmp_path / "part"], tmp_path / "target")
+    store(tmp_path / "part", COMMIT, {"time": figure(3)}, version="2")
+    merge([tmp_path / "part"], tmp_path / "target")
+    document = stored.read(tmp_path / "target/bench/aaaaaaaa-env.json")
+    rows = [(row["version"], row["result"]) for _, row in notes.rows(document)]
+    assert rows == [("1", [1]), ("2", [3])]
+    assert stored.read(tmp_path / "target/benchmarks.json")["time"]["version"] == "2"
 
 
 @pytest.mark.parametrize("damage", ["{", "[]", '{"version": 2}'])

@@ -1,0 +1,84 @@
+"""What a history has stored, as plain data: commits, their points and their tasks."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lctx_harness.records import Record
+from lctx_harness.records.rows import EvalRow, Status
+
+_MEASURED_UNITS = ("seconds", "bytes")
+
+
+class Key(NamedTuple):
+    """A row of asv's tables. The parameters are plain text: `rare`, not `'rare'`."""
+
+    benchmark: str
+    params: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Point:
+    """`samples` has one value for each process, and `low` to `high` is asv's 99% interval."""
+
+    key: Key
+    title: str
+    unit: str
+    param_names: tuple[str, ...]
+    machine: str
+    environment: str
+    version: str
+    earlier: bool
+    """Measured with another workload or method than today's suite has."""
+    status: Status
+    value: float | None = None
+    samples: tuple[float, ...] = ()
+    low: float | None = None
+    high: float | None = None
+    reason: str = ""
+
+    @property
+    def is_exact(self) -> bool:
+        """A count, which is the same in every run and on every machine."""
+        return self.unit not in _MEASURED_UNITS
+
+    @property
+    def is_single(self) -> bool:
+        """Of one task or one query, as against a total or a figure of the server."""
+        return not {"task", "query"}.isdisjoint(self.param_names)
+
+
+@dataclass(frozen=True)
+class TaskRun:
+    """One set of tasks on one commit. The record's transcripts have the calls, but no replies."""
+
+    record: Record
+    version: str
+    earlier: bool
+
+    @property
+    def rows(self) -> list[EvalRow]:
+        """The commit's own. A crash has the status `failed`, and a wrong answer is not `passed`."""
+        rows = self.record.rows_of(EvalRow)
+        return [row for row in rows if row.subject == rows[0].subject]
+
+
+@dataclass
+class Commit:
+    hash: str
+    label: str
+    """Its tag, or else its short hash."""
+    subject: str = ""
+    date_ms: int = 0
+    phase: int | None = None
+    build_failure: str = ""
+    points: dict[Key, list[Point]] = field(default_factory=dict)
+    """From every machine and method. The one to show comes first."""
+    tasks: dict[str, TaskRun] = field(default_factory=dict)
+    """By the name of the set."""
+
+    def point(self, key: Key) -> Point | None:
+        return next(iter(self.points.get(key, ())), None)
+
+    @property
+    def has_figures(self) -> bool:
+        return any(point.value is not None for each in self.points.values() for point in each)

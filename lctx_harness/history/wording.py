@@ -1,0 +1,72 @@
+"""Figures and their changes in words, alike in the terminal and on the site."""
+
+import re
+
+from lctx_harness.history.changes import FigureChange
+from lctx_harness.history.points import Point
+
+_DOLLARS = ("usd", "dollars")
+# Below this, a percentage says less than the difference does.
+_FEW = 20
+
+
+def value(number: float, unit: str) -> str:
+    if unit == "seconds":
+        return f"{_digits(number)} s" if number >= 1 else f"{_digits(number * 1e3)} ms"
+    if unit == "bytes":
+        return f"{_digits(number / 1e6)} MB"
+    if unit.lower() in _DOLLARS:
+        return f"${number:,.{2 if number >= 10 else 4}f}"
+    return f"{number:,.0f}" if number == round(number) else f"{number:,.6g}"
+
+
+def place(point: Point) -> str:
+    """Its class and parameters, as in `synthetic-2000, walk, rare`."""
+    owner = point.key.benchmark.split(".")[-2]
+    words = re.sub(r"(?<=[a-z])(?=[A-Z0-9])", "-", owner).lower()
+    named = [] if owner in ("Total", "EachTask") else [words]
+    return ", ".join(
+        [*named, *(each for each in point.key.params if each not in ("default", "all"))]
+    )
+
+
+def name(point: Point) -> str:
+    return f"{point.title} ({where})" if (where := place(point)) else point.title
+
+
+def step(change: FigureChange) -> str:
+    """A factor, a percentage or a difference. A time that was taken once is `not judged`."""
+    before, after = change.before.value or 0, change.after.value or 0
+    if not change.is_significant:
+        return "same" if change.after.is_exact else "level" if change.interval else "not judged"
+    if not change.after.is_exact:
+        words = ("faster", "slower") if change.after.unit == "seconds" else ("smaller", "larger")
+        return f"{_factor(after / before)}× {words[after > before]}"
+    return count_step(before, after, change.after.unit)
+
+
+def count_step(before: float, after: float, unit: str = "") -> str:
+    if before == after:
+        return "same"
+    is_few = before < _FEW and unit.lower() not in _DOLLARS
+    if not before or is_few or abs(after / before - 1) < 0.001:
+        return f"{after - before:+,.6g}".replace("-", "−")
+    return f"{after / before - 1:+.1%}".replace("-", "−")
+
+
+def interval(change: FigureChange) -> str:
+    """Of a significant change's factor. Else of after over before."""
+    if change.interval is None:
+        return ""
+    low, high = change.interval
+    if change.tone == "better":
+        low, high = 1 / high, 1 / low
+    return f"{_digits(low)}–{_digits(high)}×"
+
+
+def _factor(ratio: float) -> str:
+    return _digits(max(ratio, 1 / ratio))
+
+
+def _digits(number: float) -> str:
+    return f"{number:,.{0 if number >= 100 else 1 if number >= 10 else 2 if number >= 0.1 else 3}f}"
