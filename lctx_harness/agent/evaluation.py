@@ -11,6 +11,7 @@ from lctx_harness.agent.scoring.rubric import BadEvidence, Rubric
 from lctx_harness.agent.solvers.agents import Agent, AgentFailure, Scripted
 from lctx_harness.agent.tasks.files import Task, TaskSet, load_tasks
 from lctx_harness.agent.toolbox import OutOfBudget, Toolbox
+from lctx_harness.agent.unread import without_unread
 from lctx_harness.agent.warm_up import warm_up
 from lctx_harness.agent.yardstick import yardstick
 from lctx_harness.corpora import catalogue
@@ -58,6 +59,7 @@ def evaluate(
             added_to = None if subject is beside else beside
             with ExitStack() as cleanup:
                 servers = _started(subject, added_to, corpora.get(name), record, timeout, cleanup)
+                first = len(record.rows)
                 for task, repeat in product(chosen, range(1, repeats + 1)):
                     row = partial(_row, subject, added_to, task, repeat)
                     if name in unavailable:
@@ -65,6 +67,9 @@ def evaluate(
                         continue
                     progress.step(f"{subject.name}: {task.id}")
                     record.rows.append(_attempt(servers, agent, task, rubrics[task.id], row, cost))
+                if servers:
+                    rows = record.rows_of(EvalRow)[first:]
+                    record.rows[first:] = without_unread(rows, servers[0], corpora[name])
     return record
 
 

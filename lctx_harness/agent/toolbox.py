@@ -8,12 +8,13 @@ from typing import Any
 from lctx_harness.agent.shown import Files, Shown, shown_by
 from lctx_harness.measure.tokens import count_tokens, schema_tokens
 from lctx_harness.records.rows import CallMade
+from lctx_harness.subjects.literals import pattern_of
+from lctx_harness.subjects.paths import named_among
 from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.session import Session
-from lctx_harness.subjects.subject import Tool, placeholders
+from lctx_harness.subjects.subject import ROLES, Tool, placeholders
 
 MAX_CALLS = 12
-ROLES = ("search", "read", "read_symbol", "compose", "refs", "definition", "callers", "trace")
 _KEPT_CHARACTERS = 100_000
 
 
@@ -37,6 +38,20 @@ def fixed_cost(session: Session) -> tuple[int, int]:
     if session.subject.schemas_are_free:
         return 0, 0
     return schema_tokens(session.tools), count_tokens(session.instructions)
+
+
+def _asked_lines(tool: Tool, arguments: Mapping[str, Any]) -> range:
+    """The lines that a model's own call asks for, as far as the tool's table tells."""
+    given = {
+        template: arguments[key]
+        for key, template in tool.arguments.items()
+        if isinstance(template, str) and isinstance(arguments.get(key), int)
+    }
+    if "{start_line}" not in given:
+        return range(0)
+    start = given["{start_line}"]
+    end = given.get("{end_line}", start + given.get("{line_count}", 1) - 1)
+    return range(start + 1 - tool.first_line, end + 2 - tool.first_line)
 
 
 class Toolbox:
@@ -79,11 +94,11 @@ class Toolbox:
             self._batch = outer
 
     def can(self, ability: str) -> bool:
-        """`ability` is a role, or an option of the search."""
+        """`ability` is a role, `text` for a search by literal text, or an option of the search."""
         return any(self._has(each, ability) for each in self._sessions)
 
     def needs_path(self, role: str) -> bool:
-        return "path" in placeholders(getattr(self._best_for(role).subject, role).arguments)
+        return "path" in placeholders(self._table(self._best_for(role), role).arguments)
 
     def leave_to_own(self, role: str) -> bool:
         """Stop using the server for this role. False if that leaves nothing new to try."""
@@ -97,11 +112,18 @@ class Toolbox:
         self, pattern: str, limit: int, path: str = "", include: str = "", **options: Any
     ) -> Shown:
         """`options` are those of `Session.search`. Any that no tool takes is dropped."""
+        return self._search("search", pattern, limit, path=path, include=include, **options)
+
+    def search_text(
+        self, text: str, limit: int, path: str = "", include: str = "", **options: Any
+    ) -> Shown:
+        return self._search("text", pattern_of(text), limit, path=path, include=include, **options)
+
+    def _search(self, ability: str, pattern: str, limit: int, **options: Any) -> Shown:
         self._check_budget()
-        options |= {"path": path, "include": include}
-        session = self._best_for("search", *filter(options.get, options))
+        session = self._best_for(ability, *filter(options.get, options))
         options = {name: value for name, value in options.items() if session.supports(name)}
-        reply = session.search(pattern, limit, **options)
+        reply = session.search(pattern, limit, capped=True, **options)
         scope = options.get("path", "")
         listed = tuple(reply.files(scope)) if options.get("files_only") else ()
         shown = self._take(session, "search", session.subject.search, reply, scope)
@@ -133,29 +155,35 @@ class Toolbox:
         """Any listed tool, as a model asked for it. Gives the reply's text."""
         self._check_budget()
         session = self._by_name[name][1] if name in self._by_name else self.session
-        reply = session.call(name, arguments)
-        tables = ((role, getattr(session.subject, role)) for role in ROLES)
         # One tool may serve several roles: the arguments tell which was meant.
         role, tool = max(
-            ((role, tool) for role, tool in tables if tool and tool.tool == name),
+            ((role, tool) for role, tool in session.subject.tables.items() if tool.tool == name),
             key=lambda table: sum(
                 1 + (arguments[key] == value) if key in arguments else -1
                 for key, value in table[1].arguments.items()
             ),
             default=("other", Tool.model_validate({"tool": name})),
         )
-        key = next((key for key, value in tool.arguments.items() if value == "{path}"), "path")
-        path = str(arguments.get(key) or "").removeprefix(f"{Reply.ROOT}/").removeprefix("./")
+        reply = session.call(name, arguments, tool)
+        reply.asked_lines = _asked_lines(tool, arguments)
+        path = named_among(arguments.values(), session.root)
+        if role == "search" and tool is session.subject.tool_for("compose"):
+            role = "compose"
         self._take(session, role, tool, reply, path)
         return reply.text
 
     def _has(self, session: Session, ability: str) -> bool:
-        if ability in ROLES:
-            return session.offers(getattr(session.subject, ability))
-        return session.supports(ability)
+        if ability in (*ROLES, "text"):
+            return session.offers(session.subject.tool_for(ability))
+        return self._has(session, "text") and session.supports(ability)
+
+    def _table(self, session: Session, role: str) -> Tool:
+        tool = session.subject.tool_for(role)
+        assert tool, f"an agent asks `can` before it uses {role}"
+        return tool
 
     def _best_for(self, role: str, *options: str) -> Session:
-        if self._own and role in self._left_to_own:
+        if self._own and {"text": "search"}.get(role, role) in self._left_to_own:
             return self._own
         able = (each for each in self._sessions if self._has(each, role))
         return max(able, key=lambda each: sum(map(each.supports, options)), default=self.session)
@@ -163,7 +191,7 @@ class Toolbox:
     def _use(self, role: str, **values: Any) -> Shown:
         self._check_budget()
         session = self._best_for(role)
-        tool = getattr(session.subject, role)
+        tool = self._table(session, role)
         return self._take(session, role, tool, session.use(tool, **values), values.get("path", ""))
 
     def _turn(self) -> int:
@@ -198,6 +226,7 @@ class Toolbox:
                 reply_tokens=reply_tokens,
                 ms=round(reply.elapsed_ms, 3),
                 files=list(dict.fromkeys(line.path for line in shown.lines)),
+                places=len(shown.places),
             )
         )
         self._check_tokens()

@@ -12,10 +12,10 @@ _VALUES = {"task": _PROBE, "symbol": _PROBE, "from": _PROBE, "to": f"{_PROBE}_en
 def warm_up(record: Record, corpus: str, session: Session) -> None:
     """Calls each tool that may build something, and adds the server's row to the record."""
     subject = session.subject
-    warm_ms = session.search(_PROBE, 1).elapsed_ms
+    warm_ms = session.search(_PROBE, 1).elapsed_ms if subject.tool_for("text") else 0.0
     # One tool may only wait for an index that another builds, and compose builds the most.
-    for tool in (subject.compose, subject.refs, subject.definition, subject.callers, subject.trace):
-        if tool and session.offers(tool):
+    for role in ("compose", "refs", "definition", "callers", "trace"):
+        if (tool := subject.tool_for(role)) and session.offers(tool):
             warm_ms += session.use_when_built(tool, **_VALUES)
     schemas, instructions = fixed_cost(session)
     record.servers.append(

@@ -42,7 +42,8 @@ def probe(session: Session, pattern: str, max_results: int) -> Finding:
 
 
 def _experiment(session: Session, pattern: str, max_results: int) -> Finding:
-    returned = sorted(hits_in(session, session.search(pattern, max_results)))
+    first = session.search(pattern, max_results)
+    returned = sorted(hits_in(session, first))
     if not returned or compile_pattern(pattern).search(""):
         return "inconclusive"
     path, line = hit = returned[0]
@@ -61,7 +62,9 @@ def _experiment(session: Session, pattern: str, max_results: int) -> Finding:
         for word, pause in zip(words, _PAUSES, strict=True):
             time.sleep(pause)
             seen = hits_in(session, session.search(word, max_results))
-            if hit not in hits_in(session, search_after_change(session, pattern, max_results)):
+            again = search_after_change(session, pattern, max_results)
+            # From a reply with no numbers, a line that has gone cannot be read.
+            if again.text != first.text and hit not in hits_in(session, again):
                 return "not found"
             if (path, len(lines) + 1) in seen:
                 raise CachedAnswers(_PROVEN.format(path=path, line=line))

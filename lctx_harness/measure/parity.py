@@ -12,7 +12,8 @@ from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure.oracle import Hit, expected_hits
 from lctx_harness.measure.serving import Served
 from lctx_harness.measure.serving import hits_in as hits_in
-from lctx_harness.subjects.replies import Reply, describe_format
+from lctx_harness.subjects import replies
+from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.session import Session
 from lctx_harness.subjects.subject import SearchTool
 
@@ -92,10 +93,7 @@ def search_after_change(session: Session, pattern: str, max_results: int) -> Rep
 
 
 def unread_reply(search: SearchTool, reply: Reply) -> str:
-    return (
-        f"No hit was read from the reply with {describe_format(search)}. If it has hits, set "
-        f"search.hits or search.json to fit it:\n{reply.excerpt()}"
-    )
+    return replies.unread_reply(search, "search", reply.excerpt())
 
 
 def whole_answer(session: Session, corpus: Corpus, lookup: Lookup, expected: Set[Hit]) -> Answer:

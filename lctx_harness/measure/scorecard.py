@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
-from lctx_harness.errors import SubjectFailure, Unavailable
+from lctx_harness.errors import SubjectFailure, Unavailable, UsageError
 from lctx_harness.measure import oracle, parity
-from lctx_harness.measure.scorecard_cases import CASES, CONTROL, Case
+from lctx_harness.measure.scorecard_cases import CASES, CONTROL, WORD, Case
 from lctx_harness.records import Record
 from lctx_harness.records.provenance import provenance
 from lctx_harness.records.rows import CheckRow, Row, Status
 from lctx_harness.scratch import scratch_folder
 from lctx_harness.subjects.install import installed
-from lctx_harness.subjects.replies import Reply
+from lctx_harness.subjects.replies import Reply, unread_reply
 from lctx_harness.subjects.session import Session
 from lctx_harness.subjects.subject import SearchTool, Subject
 from lctx_harness.terminal import Progress
@@ -30,11 +31,17 @@ _STATUS: dict[str, Status] = {
 def score(subjects: Sequence[Subject], timeout: float, cases: Sequence[Case] = CASES) -> Record:
     """Each case has a tree and a process of its own, so that one cannot spoil another."""
     record = Record("check", provenance=provenance({"timeout": timeout}, {}))
-    progress = Progress("check", len(subjects) * len(cases))
+    for subject in subjects:
+        if not CONTROL.applies_to(subject):
+            raise UsageError(
+                f"{subject.name} has no tool that finds a name, so no case applies. Declare "
+                "[search], [definition] or [compose]."
+            )
+    progress = Progress("check", sum(case.applies_to(x) for x in subjects for case in cases))
     with record.until_interrupted():
         for subject in subjects:
             examiner = _Examiner(subject, timeout)
-            for case in cases:
+            for case in (case for case in cases if case.applies_to(subject)):
                 progress.step(f"{subject.name}: {case.name}")
                 record.rows.append(examiner.row(case))
     return record
@@ -65,21 +72,48 @@ class _Examiner:
             try:
                 case.build(root)
                 case.build(twin)
+                before = _with_word(twin)
                 if case.change:
                     case.change(twin)
             except (OSError, Unavailable) as error:
                 return "untried", f"this machine cannot set the case up: {error}"
             try:
                 with Session(self._subject, root, timeout=self._timeout) as session:
+                    earlier = self._ask(session, case) if case.change else None
                     if case.change:
-                        session.search(case.pattern, _MAX_RESULTS)
                         case.change(root)
-                    reply = parity.search_after_change(session, case.pattern, _MAX_RESULTS)
+                    reply = self._ask(session, case)
             except SubjectFailure as failure:
                 return "broken", str(failure)
-            return self._judge(case, reply, oracle.scan(twin, case.pattern))
+            expected = oracle.scan(twin, case.pattern)
+            hits = self._hits(reply, expected, before)
+            # With no numbers in a reply, a line that has gone cannot be read from it.
+            if earlier and earlier.text == reply.text and hits == expected:
+                hits |= {(path, 0) for path in before - _with_word(twin) if path in reply.text}
+            return self._judge(case, reply, hits, expected)
 
-    def _judge(self, case: Case, reply: Reply, expected: set[oracle.Hit]) -> tuple[str, str | None]:
+    def _ask(self, session: Session, case: Case) -> Reply:
+        if self._subject.tool_for("text"):
+            return parity.search_after_change(session, case.pattern, _MAX_RESULTS)
+        return session.find(case.pattern, _MAX_RESULTS)
+
+    def _hits(self, reply: Reply, expected: set[oracle.Hit], had_it: set[str]) -> set[oracle.Hit]:
+        """A ranked reply may hold any other line, but no file that the name is barred from."""
+        if search := self._subject.tool_for("text"):
+            return {(line.path, line.line) for line in reply.lines(search)}
+        finder = self._subject.finder
+        assert finder
+        live = {line.path for line in reply.quoted(finder) if WORD not in line.text}
+        live -= {line.path for line in reply.quoted(finder) if WORD in line.text}
+        barred = had_it - live - {path for path, _ in expected}
+        named = (
+            x for x in barred if re.search(rf"(?<![\w./-])(/corpus/)?{re.escape(x)}", reply.text)
+        )
+        return (reply.reach(finder) & expected) | {(path, 0) for path in named}
+
+    def _judge(
+        self, case: Case, reply: Reply, hits: set[oracle.Hit], expected: set[oracle.Hit]
+    ) -> tuple[str, str | None]:
         search = self._subject.search
         notice = _notice(search, reply)
         if case is CONTROL:
@@ -89,16 +123,21 @@ class _Examiner:
         if reply.error:
             refused = announced or case.group == "patterns"
             return "limit" if refused else "broken", f"an error reply: {reply.excerpt()}"
-        hits = frozenset((line.path, line.line) for line in reply.lines(search))
-        agreement = parity.against_oracle(parity.Answer(hits, reply), expected)
+        agreement = parity.against_oracle(parity.Answer(frozenset(hits), reply), expected)
         if agreement.jaccard == 1:
             return "right", None
-        differences = agreement.differences("the server", "the oracle")
+        differences = re.sub(r"(?m):0$", "", agreement.differences("the server", "the oracle"))
         if announced and not agreement.extra:
             return "limit", f"{differences}\nthe server announced: {announced}"
-        if case is CONTROL and not hits:
-            return "wrong", parity.unread_reply(search, reply)
+        if case is CONTROL and not hits and (finder := self._subject.finder):
+            return "wrong", unread_reply(finder, self._subject.role_of(finder), reply.excerpt())
         return "wrong", differences
+
+
+def _with_word(root: Path) -> set[str]:
+    """Ignored and linked files too."""
+    files = (path for path in root.rglob("*.py") if path.is_file())
+    return {x.relative_to(root).as_posix() for x in files if WORD.encode() in x.read_bytes()}
 
 
 def _notice(search: SearchTool, reply: Reply) -> str | None:

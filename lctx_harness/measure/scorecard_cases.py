@@ -5,14 +5,18 @@ No case states its answer. The oracle gives it, and the tests hold the oracle to
 
 import os
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lctx_harness.errors import UsageError, suggest
 from lctx_harness.repo import git
+from lctx_harness.subjects.subject import Subject
 
 WORD = "needle"
-_TEXT = f"first\nlet {WORD} = 1;\nlast\n"
+# A definition, so that a tool which knows only symbols can find it too.
+_DEFINITION = f"def {WORD}(): 1"
+_TEXT = f"first\n{_DEFINITION}\nlast\n"
 _PLAIN = _TEXT.encode()
 _WITHOUT = _PLAIN.replace(WORD.encode(), b"x" * len(WORD))
 
@@ -27,6 +31,13 @@ class Case:
     pattern: str = WORD
     prepare: Callable[[Path], object] | None = None
     change: Callable[[Path], object] | None = None
+    text_only: bool = False
+    """The hit is no definition, or is one only by the rules of a line search."""
+
+    def applies_to(self, subject: Subject) -> bool:
+        if subject.tool_for("text"):
+            return subject.can_search(self.pattern)
+        return subject.finder is not None and self.pattern == WORD and not self.text_only
 
     def build(self, root: Path) -> None:
         # Every tree has one plain hit, so that a server cannot pass by finding nothing.
@@ -74,8 +85,14 @@ def _save_by_rename(root: Path) -> None:
     (root / "a.py.tmp").replace(root / "a.py")
 
 
-def _file(group: str, name: str, content: bytes | Callable[[], bytes], pattern: str = WORD) -> Case:
-    return Case(group, name, {"a.py": content}, pattern)
+def _file(
+    group: str,
+    name: str,
+    content: bytes | Callable[[], bytes],
+    pattern: str = WORD,
+    text_only: bool = False,
+) -> Case:
+    return Case(group, name, {"a.py": content}, pattern, text_only=text_only)
 
 
 def _pattern(name: str, pattern: str, *lines: str) -> Case:
@@ -95,12 +112,17 @@ CASES = (
     CONTROL,
     _file("encodings", "UTF-8 with a BOM", f"{WORD} first\n".encode("utf-8-sig"), f"^{WORD}"),
     _file("encodings", "UTF-16 with a BOM", _TEXT.encode("utf-16")),
-    _file("encodings", "Latin-1 bytes", f"café\n{WORD} café\n".encode("latin-1")),
+    _file("encodings", "Latin-1 bytes", f"# café\n{_DEFINITION} # café\n".encode("latin-1")),
     _file("encodings", "a binary file", b"\x7fELF\0\0\n" + _PLAIN),
-    _file("line endings", "CRLF before $", _PLAIN.replace(b"\n", b"\r\n"), "= 1;$"),
-    _file("line endings", "no final newline", f"first\n{WORD}".encode()),
-    _file("line endings", "a lone CR", b"one\rline\n" + _PLAIN),
-    _file("line endings", "form feed and U+2028", "a\x0cb\u2028c\x85d\n".encode() + _PLAIN),
+    _file("line endings", "CRLF before $", _PLAIN.replace(b"\n", b"\r\n"), ": 1$"),
+    _file("line endings", "no final newline", f"first\n{_DEFINITION}".encode()),
+    _file("line endings", "a lone CR", b"one\rline\n" + _PLAIN, text_only=True),
+    _file(
+        "line endings",
+        "form feed and U+2028",
+        "a\x0cb\u2028c\x85d\n".encode() + _PLAIN,
+        text_only=True,
+    ),
     Case("names", "spaces and quotes", {"my folder/it's a file.py": _PLAIN}),
     Case("names", "beyond ASCII", {"données/日本語.py": _PLAIN}),
     Case("names", "a colon and a leading dash", {"a:b.py": _PLAIN, "-v.py": _PLAIN}),
@@ -118,7 +140,12 @@ CASES = (
     _ignoring("the .git folder", {".git/notes.py": _PLAIN}),
     Case("ignore rules", ".gitignore outside git", {".gitignore": b"a.py\n", "a.py": _PLAIN}),
     _file("size", "a file of 20 MB", lambda: b"value = compute(1)\n" * 1_100_000 + _PLAIN),
-    _file("size", "a line of 5 MB", lambda: b"x = 1; " * 750_000 + f"{WORD}\n".encode()),
+    _file(
+        "size",
+        "a line of 5 MB",
+        lambda: b"x = 1; " * 750_000 + f"{WORD}\n".encode(),
+        text_only=True,
+    ),
     Case("links", "links that leave the root", prepare=_link_outside),
     Case("links", "a link loop", prepare=lambda root: (root / "loop").symlink_to(".")),
     Case("links", "a dangling link", prepare=lambda root: (root / "gone.py").symlink_to("none")),
@@ -165,3 +192,12 @@ CASES = (
         change=lambda root: git.run_isolated(root, "checkout", "--quiet", "two"),
     ),
 )
+
+
+def cases_named(names: Sequence[str]) -> list[Case]:
+    """Each name is a case's or a group's. The control always comes first."""
+    known = list(dict.fromkeys([*(case.group for case in CASES), *(case.name for case in CASES)]))
+    for name in names:
+        if name not in known:
+            raise UsageError(f"There is no case or group '{name}'. {suggest(name, known)}")
+    return [case for case in CASES if case is CONTROL or {case.name, case.group} & set(names)]

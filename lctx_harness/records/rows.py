@@ -80,6 +80,8 @@ class CallMade(Fields):
     reply_tokens: int
     ms: float
     files: list[str] = []
+    places: int = 0
+    """How many lines the reply named without their text."""
 
 
 class EvalRow(Row):

@@ -1,34 +1,25 @@
-"""A tool's reply, and the numbered lines in it."""
+"""A tool's reply, and the lines of the corpus that it holds."""
 
-import json
-import os
-import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
+from lctx_harness.subjects.embedded import as_json, json_in, strings_in
+from lctx_harness.subjects.locating import ReplyLine, located
+from lctx_harness.subjects.paths import LONGEST_PATH, SHOWN_ROOT, Paths
+from lctx_harness.subjects.places import Place, places_in
 from lctx_harness.subjects.subject import JsonHits, Tool
 
+__all__ = ["Reply", "ReplyLine", "unread_reply"]
+
+_MARKED = re.compile(r"^[ >]+(?=\d{1,12}:)", re.MULTILINE)
 _NUMBERED = re.compile(r"(\d{1,12}):")
 _CONTEXT = re.compile(r"(\d{1,12})-")
 _CONTEXT_AFTER_PATH = re.compile(r"-(\d{1,12})(?=-)")
 _AFTER_PATH = re.compile(r":(\d{1,12})(?:[: ]|$)")
 _LOOKS_LIKE_A_PATH = re.compile(r"[^\s\[(]*(?:/[^\s/]+|\.[A-Za-z]\w*)")
-_LONGEST_PATH = 4096
-_JSON_START = re.compile(r"[{\[]")
-_DECODER = json.JSONDecoder()
-_FALSE_STARTS = 50  # each may read to the end of the text
-
-
-class ReplyLine(NamedTuple):
-    """`path` is relative to the corpus, and `line` counts from 1."""
-
-    path: str
-    line: int
-    text: str
 
 
 @dataclass
@@ -38,7 +29,7 @@ class Reply:
     In both, the corpus's folder is spelt ROOT wherever it really lies.
     """
 
-    ROOT: ClassVar[str] = "/corpus"
+    ROOT: ClassVar[str] = SHOWN_ROOT
 
     text: str
     structured: Any
@@ -49,6 +40,10 @@ class Reply:
     root: Path
     has_context: bool = False
     """Whether the call asked for lines around its hits. Otherwise `12-30` is no numbered line."""
+    asked_lines: range = range(0)
+    """The lines that a read asked for, counted from 1."""
+    appended: str = ""
+    """The end of `text`, where that is the reply's structured content."""
 
     def excerpt(self, size: int = 400) -> str:
         return self.text[:size] + (" ..." if len(self.text) > size else "") or "(an empty reply)"
@@ -58,73 +53,112 @@ class Reply:
 
         `path` is the file or folder that the call named.
         """
-        reader = _Reader(self.root, path, self.has_context, context)
-        if tool.json_hits:
-            found = reader.from_json(self._documents(), tool.json_hits, reader.named_file)
-        elif tool.hits:
-            found = reader.from_pattern(self.text, tool.hits, tool.heading)
-        else:
-            found = reader.from_usual_forms(self.text)
-        shift = 1 - tool.first_line
-        return [ReplyLine(file, line + shift, text) for file, line, text in found]
+        reader = _Reader(Paths(self.root, path), self.has_context, context)
+        found: list[ReplyLine] = []
+        for text in self._parts():
+            if tool.json_hits:
+                hits = reader.from_json(list(json_in(text)), tool.json_hits, reader.named_file)
+            elif tool.hits and tool.in_strings:
+                hits = reader.from_strings(text, tool.hits, tool.heading)
+            elif tool.hits and text is not self.appended:
+                hits = reader.from_pattern(text, tool.hits, tool.heading, reader.named_file)
+            else:
+                hits = reader.from_any_form(text, tool.first_line, self.asked_lines)
+            shift = 1 - tool.first_line
+            found += (ReplyLine(file, line + shift, row) for file, line, row in hits)
+        return found
+
+    def quoted(self, tool: Tool, path: str = "") -> list[ReplyLine]:
+        """The lines whose text the reply holds, in whatever form, as the corpus confirms them."""
+        paths, asked = Paths(self.root, path), self.asked_lines
+        return [x for part in self._parts() for x in located(part, paths, tool.first_line, asked)]
+
+    def places(self, tool: Tool, path: str = "") -> list[Place]:
+        paths = Paths(self.root, path)
+        return [x for part in self._parts() for x in places_in(part, paths, tool.first_line)]
+
+    def reach(self, tool: Tool, path: str = "") -> set[tuple[str, int]]:
+        """Every line that the reply shows or points at."""
+        lines = (*self.lines(tool, path, context=True), *self.quoted(tool, path))
+        return {(each.path, each.line) for each in lines} | {x[:2] for x in self.places(tool, path)}
+
+    def with_structured(self, shown: str, tool: Tool, path: str) -> "Reply":
+        """Structured content joins the text, and so is paid for, where it tells more than the text.
+
+        Nothing is ever read from anywhere but the text.
+        """
+        content = self.structured
+        wrapped = list(content.values()) if isinstance(content, dict) else []
+        copy = as_json(self.text) or self.text
+        if copy and (copy == content or wrapped in ([copy], [self.text])):
+            return self
+        alone = replace(self, text=shown, appended=shown)
+        if not self.text:
+            return alone
+        told = (*self.quoted(tool, path), *self.lines(tool, path, context=True))
+        with_text = {line[:2] for line in told if line.text}
+        adds_text = any(x.text and x[:2] not in with_text for x in alone.quoted(tool, path))
+        files = {quote.path for quote in strings_in(shown, Paths(self.root, path))}
+        adds_files = any(file and file not in self.text for file in files)
+        if adds_text or adds_files or alone.reach(tool, path) - self.reach(tool, path):
+            return replace(self, text=f"{self.text}\n{shown}", appended=shown)
+        return self
 
     def files(self, path: str = "") -> list[str]:
-        """The files that the reply lists, one to a line."""
-        reader = _Reader(self.root, path)
-        return list(dict.fromkeys(filter(None, map(reader.file_named, self.text.split("\n")))))
+        """The files that the reply lists, one to a line or as strings of JSON."""
+        paths = Paths(self.root, path)
+        texts = [self.text, *(quote.text for quote in strings_in(self.text, paths))]
+        rows = (row for text in texts for row in text.split("\n"))
+        return list(dict.fromkeys(filter(None, map(paths.file, rows))))
 
-    def _documents(self) -> list[Any]:
-        return list(_json_in(self.text)) or [self.structured]
-
-
-def _json_in(text: str) -> Iterator[Any]:
-    """The JSON objects and arrays in a text that may also hold sentences."""
-    position, false_starts = 0, 0
-    while false_starts < _FALSE_STARTS and (start := _JSON_START.search(text, position)):
-        try:
-            document, position = _DECODER.raw_decode(text, start.start())
-            yield document
-        except (ValueError, RecursionError):
-            position, false_starts = start.end(), false_starts + 1
+    def _parts(self) -> list[str]:
+        return [part for part in (self.text.removesuffix(self.appended), self.appended) if part]
 
 
-def describe_format(tool: Tool) -> str:
-    """How the tool's replies are read, for a message about one that was not."""
+def unread_reply(tool: Tool, role: str, excerpt: str) -> str:
+    return (
+        f"No hit was read from the reply with {_described_format(tool)}. If it has hits, set "
+        f"{role}.hits or {role}.json to fit it:\n{excerpt}"
+    )
+
+
+def _described_format(tool: Tool) -> str:
     if tool.json_hits:
         return f"json = {{ path = '{tool.json_hits.path}', line = '{tool.json_hits.line}' }}"
     if tool.hits:
         return f"hits = '{tool.hits}'"
-    return "the default forms, 'path:line text' and a path followed by 'line:text'"
+    return "the default forms, such as 'path:line text' or a path followed by the file's own text"
 
 
 class _Reader:
-    def __init__(
-        self, root: Path, scope: str, has_context: bool = False, keep_context: bool = False
-    ) -> None:
+    def __init__(self, paths: Paths, has_context: bool, keep_context: bool) -> None:
         self._has_context, self._keep_context = has_context, keep_context
-        self._root, self._scope = str(root), scope
-        self._is_file = cache(lambda path: os.path.isfile(f"{root}/{path}"))
-        self._relative = cache(self._to_relative)
-        self.named_file = scope if scope and self._is_file(scope) else None
+        self._paths, self.named_file = paths, paths.named_file
+        self._is_file, self._relative, self.file_named = paths.is_file, paths.relative, paths.file
 
-    def _to_relative(self, written: str) -> str:
-        if len(written) > 2 and written[0] == written[-1] == '"' and not self._is_file(written):
-            written = _unquoted(written)
-        written = written.removeprefix("file://")
-        for root in (self._root, Reply.ROOT):
-            if written.startswith(root + "/"):
-                return posixpath.normpath(written[len(root) + 1 :])
-        path = posixpath.normpath(written)
-        if self._scope:  # some servers give paths relative to the scope that was asked for
-            inside = f"{path}/".startswith(f"{self._scope}/") and self._is_file(path)
-            folder = posixpath.dirname(self._scope) if self.named_file else self._scope
-            if not inside and self._is_file(rebased := posixpath.join(folder, path)):
-                return rebased
-        return path
-
-    def file_named(self, row: str) -> str | None:
-        path = self._relative(row) if 0 < len(row) < _LONGEST_PATH else None
-        return path if path and self._is_file(path) else None
+    def from_any_form(
+        self, text: str, first_line: int, asked: range
+    ) -> Iterator[tuple[str, int, str]]:
+        """A hit with a number counts even if its text is not there, so that a stale one is seen."""
+        is_json, shift = as_json(text) is not None, 1 - first_line
+        hits = [] if is_json else list(self.from_usual_forms(text, self.named_file))
+        if not hits and asked:
+            read = located(text, self._paths, first_line, asked)
+            return ((path, line - shift, row) for path, line, row in read)
+        if not hits:
+            for quote in strings_in(text, self._paths):
+                if quote.first is None:
+                    hits += self.from_usual_forms(_MARKED.sub("", quote.text), quote.path)
+        if hits:
+            return iter(hits)
+        places = places_in(text, self._paths, first_line)
+        blocks = located(text, self._paths, first_line) if places else []
+        texts = {line[:2]: line.text for line in blocks}
+        # In prose, a place with no text may be the query, or where a cut reply goes on.
+        places = [place for place in places if place[:2] in texts or is_json]
+        lines = [ReplyLine(x.path, x.line, texts.get(x[:2], "")) for x in places]
+        lines = lines or located(text, self._paths, first_line, listing=True)
+        return ((path, line - shift, row) for path, line, row in lines)
 
     def from_json(
         self, node: Any, keys: JsonHits, path: str | None
@@ -142,16 +176,21 @@ class _Reader:
                         inner, keys, self._relative(key) if keyed_by_file else path
                     )
                 elif isinstance(inner, str) and f'"{keys.line}"' in inner:  # JSON in a string
-                    yield from self.from_json(list(_json_in(inner)), keys, path)
+                    yield from self.from_json(list(json_in(inner)), keys, path)
         elif isinstance(node, list):
             for inner in node:
                 yield from self.from_json(inner, keys, path)
 
-    def from_pattern(
+    def from_strings(
         self, text: str, hits: str, heading: str | None
     ) -> Iterator[tuple[str, int, str]]:
+        for quote in strings_in(text, self._paths):
+            yield from self.from_pattern(quote.text, hits, heading, quote.path)
+
+    def from_pattern(
+        self, text: str, hits: str, heading: str | None, path: str | None
+    ) -> Iterator[tuple[str, int, str]]:
         hit, title = re.compile(hits), re.compile(heading) if heading else None
-        path = self.named_file
         for row in text.split("\n"):
             if (found := hit.search(row)) and (found["line"] or "").isdecimal():
                 groups = found.groupdict()
@@ -161,9 +200,8 @@ class _Reader:
             elif title and (found := title.search(row)):
                 path = self._relative(found.groupdict().get("path") or found[0])
 
-    def from_usual_forms(self, text: str) -> Iterator[tuple[str, int, str]]:
-        """The two forms of the design. The files that exist settle what is ambiguous."""
-        heading = self.named_file
+    def from_usual_forms(self, text: str, heading: str | None) -> Iterator[tuple[str, int, str]]:
+        """`path:line text`, or `line:text` under a path. The files settle what is ambiguous."""
         for row in text.split("\n"):
             numbered = _NUMBERED.match(row) if heading else None
             if numbered and heading:
@@ -177,28 +215,21 @@ class _Reader:
                     yield around
             elif flat := self._flat(row, must_exist=False):
                 yield flat  # a file that is not there is a wrong hit, not a notice
-            elif len(row) < _LONGEST_PATH and _LOOKS_LIKE_A_PATH.fullmatch(row):
+            elif len(row) < LONGEST_PATH and _LOOKS_LIKE_A_PATH.fullmatch(row):
                 heading = self._relative(row)
 
     def _around(self, row: str, heading: str | None) -> tuple[str, int, str] | None:
         """A line of context: `path-12-text`, or `12-text` under a path."""
-        for split in _CONTEXT_AFTER_PATH.finditer(row, 0, _LONGEST_PATH):
+        for split in _CONTEXT_AFTER_PATH.finditer(row, 0, LONGEST_PATH):
             if path := self.file_named(row[: split.start()]):
                 return path, int(split[1]), row[split.end() + 1 :]
         numbered = _CONTEXT.match(row)
         return (heading, int(numbered[1]), row[numbered.end() :]) if heading and numbered else None
 
     def _flat(self, row: str, must_exist: bool) -> tuple[str, int, str] | None:
-        for split in _AFTER_PATH.finditer(row, 0, _LONGEST_PATH):
+        for split in _AFTER_PATH.finditer(row, 0, LONGEST_PATH):
             written = row[: split.start()]
             path = self._relative(written)
             if self._is_file(path) if must_exist else _LOOKS_LIKE_A_PATH.fullmatch(written):
                 return path, int(split[1]), row[split.end() :]
         return None
-
-
-def _unquoted(written: str) -> str:
-    try:
-        return str(json.loads(written))
-    except ValueError:
-        return written

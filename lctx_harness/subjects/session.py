@@ -17,11 +17,14 @@ from lctx_harness.scratch import scratch_folder
 from lctx_harness.subjects.connection import Connection
 from lctx_harness.subjects.install import installed
 from lctx_harness.subjects.launch import Launcher
+from lctx_harness.subjects.literals import literal_of
+from lctx_harness.subjects.paths import named_among
 from lctx_harness.subjects.readiness import wait_until_built, wait_until_ready
 from lctx_harness.subjects.replies import Reply
 from lctx_harness.subjects.subject import Call, Subject, Tool, fill
 
 DEFAULT_TIMEOUT = 60.0
+RANKED_RESULTS = 10
 # A short --timeout is meant for calls: an interpreter may need longer than that just to start.
 _MIN_START_TIMEOUT = 5.0
 
@@ -91,32 +94,47 @@ class Session:
         tail = self.process.stderr_tail if hasattr(self, "process") else ""
         return SubjectFailure(f"{reason}\nThe end of its stderr:\n{tail}" if tail else reason)
 
-    def call(self, tool: str, arguments: Mapping[str, Any]) -> Reply:
-        """Call any tool by name."""
+    def call(self, tool: str, arguments: Mapping[str, Any], table: Call | None = None) -> Reply:
+        """Call any tool by name. `table` says how to read its reply, where the subject does."""
         try:
             result = self._connection.call(tool, arguments)
         except MCPError as refusal:
             return self._reply(arguments, str(refusal), None, {}, is_error=True)
-        texts = [text for part in result.content if (text := _text_of(part))]
+        text = "\n".join(filter(None, map(_text_of, result.content)))
         structured = result.structured_content
-        if not texts and structured is not None:
-            texts = [json.dumps(structured, ensure_ascii=False, separators=(",", ":"))]
-        return self._reply(
-            arguments, "\n".join(texts), structured, result.meta or {}, result.is_error
-        )
+        reply = self._reply(arguments, text, structured, result.meta or {}, result.is_error)
+        if not isinstance(table, Tool):
+            table = Tool.model_validate({"tool": tool})
+        if structured is not None:
+            shown = json.dumps(structured, ensure_ascii=False, separators=(",", ":"))
+            reply.structured = json.loads(shown := self._without_places(shown))
+            reply = reply.with_structured(shown, table, named_among(arguments.values(), self.root))
+        if table.error and re.search(table.error, reply.text, re.MULTILINE):
+            reply.error = True
+        return reply
 
     def use(self, call: Call, extra: Mapping[str, Any] | None = None, **values: Any) -> Reply:
         """Call one of the subject's tables (`subject.read`, ...) with its placeholders filled."""
+        asked_lines = range(0)
         if "start_line" in values and "end_line" in values:
+            asked_lines = range(values["start_line"], values["end_line"] + 1)
             values.setdefault("line_count", values["end_line"] - values["start_line"] + 1)
         if isinstance(call, Tool):
             for end in values.keys() & {"start_line", "end_line"}:
                 values[end] += call.first_line - 1
+        if "task" in values:  # a search by words has its query under another name
+            values = {"pattern": values["task"], "max_results": RANKED_RESULTS, **values}
         values = {"path": ".", **self._places, "nonce": next(self._nonces), **values}
-        reply = self.call(call.tool, fill({**call.arguments, **(extra or {})}, values))
-        if isinstance(call, Tool) and call.error and re.search(call.error, reply.text, re.M):
-            reply.error = True
+        reply = self.call(call.tool, fill({**call.arguments, **(extra or {})}, values), call)
+        reply.asked_lines = asked_lines
         return reply
+
+    def find(self, name: str, max_results: int) -> Reply:
+        """Look for a plain name with the subject's `finder`, whatever that takes."""
+        finder = self.subject.finder
+        if finder is None:
+            raise SubjectFailure("it has no tool that finds a name. Declare [search] or [compose].")
+        return self.use(finder, task=name, symbol=name, max_results=max_results)
 
     def use_when_built(self, tool: Tool, **values: Any) -> float:
         """Call a tool until it no longer says that it is `building`. Gives the milliseconds."""
@@ -133,12 +151,19 @@ class Session:
         *,
         before: int = 0,
         after: int = 0,
+        capped: bool = False,
     ) -> Reply:
-        """An option is sent only where the subject says how. Ask `supports` first."""
+        """An option is sent only where the subject says how. Ask `supports` first.
+
+        `capped` leaves the server's own limit on a reply in force, as an agent does.
+        """
         search = self.subject.search
+        if not self.subject.can_search(pattern):
+            raise SubjectFailure(f"it has no tool that takes the pattern '{pattern}'.")
+        pattern = pattern if search.takes == "patterns" else literal_of(pattern) or ""
         around = {"context": context, "before": before, "after": after}
         options = {"path": path, "include": include, "files_only": files_only, **around}
-        extra: dict[str, Any] = {}
+        extra = {} if capped else dict(search.uncapped)
         for name in filter(options.get, options):
             extra |= search.option(name) or {}
         options["path"] = path or "."
@@ -190,10 +215,14 @@ class Session:
 
     def _check_tools(self) -> None:
         names = [tool["name"] for tool in self.tools]
-        if self.subject.search.tool not in names:
+        tables = self.subject.tables
+        role, first = next(iter(tables.items()))
+        # An older release may lack any tool but its search.
+        needed = [first] if role == "search" else tables.values()
+        if not any(each.tool in names for each in needed):
             raise SubjectFailure(
-                f"the server has no tool '{self.subject.search.tool}'. "
-                f"Set search.tool to one of its tools: {', '.join(names) or '(it lists none)'}."
+                f"the server has no tool '{first.tool}'. "
+                f"Set {role}.tool to one of its tools: {', '.join(names) or '(it lists none)'}."
             )
 
     def _prepare(self, walk: bool) -> None:
@@ -211,7 +240,7 @@ class Session:
         if ready:
             self.build_ms = (self.build_ms or 0) + 1000 * wait_until_ready(
                 ready,
-                lambda: self.use(ready.call) if ready.call else self.search(ready.pattern, 1),
+                lambda: self.use(ready.call) if ready.call else self.find(ready.pattern, 1),
                 self.process.cpu_seconds,
                 self._timeout,
             )
@@ -242,6 +271,8 @@ class Session:
 
 
 def _text_of(part: object) -> str:
+    if isinstance(part, types.ResourceLink):
+        return " ".join(filter(None, [str(part.uri), part.title or part.name, part.description]))
     if isinstance(part, types.EmbeddedResource):
         part = part.resource
     return part.text if isinstance(part, types.TextContent | types.TextResourceContents) else ""

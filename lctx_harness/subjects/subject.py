@@ -4,11 +4,12 @@ import difflib
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
 from lctx_harness.errors import UsageError, suggest
+from lctx_harness.subjects.literals import literal_of
 from lctx_harness.user_files import Table, load_toml
 
 FORMAT = 1
@@ -119,6 +120,7 @@ class Tool(Call):
 
     hits: Annotated[Regex, AfterValidator(_check_hits)] | None = None
     heading: Regex | None = None
+    in_strings: bool = False
     label: Regex | None = None
     json_hits: JsonHits | None = Field(None, alias="json")
     first_line: int = Field(1, ge=0, le=1)
@@ -127,6 +129,7 @@ class Tool(Call):
 
 
 class SearchTool(Tool):
+    takes: Literal["patterns", "text", "words"] = "patterns"
     scope: Arguments | None = None
     include: Arguments | None = None
     context: Arguments | None = None
@@ -134,6 +137,7 @@ class SearchTool(Tool):
     after: Arguments | None = None
     files_only: Arguments | None = None
     limit_counts_context: bool = False
+    uncapped: Arguments = {}
     cut: Regex | None = None
     not_fresh: Regex | None = None
     limit_notice: Regex | None = None
@@ -146,7 +150,8 @@ class SearchTool(Tool):
             raise ValueError(
                 'no argument holds the query. Add one: arguments = { pattern = "{pattern}" }'
             )
-        if self.hits and not self.heading and "path" not in re.compile(self.hits).groupindex:
+        has_file = self.heading or self.in_strings
+        if self.hits and not has_file and "path" not in re.compile(self.hits).groupindex:
             raise ValueError("hits has no group named path. Add (?P<path>.+?), or a heading")
         return self
 
@@ -154,6 +159,11 @@ class SearchTool(Tool):
         """The arguments that one of `Session.search`'s options adds to a call."""
         added: dict[str, Any] | None = getattr(self, "scope" if name == "path" else name)
         return added
+
+
+# Stands for a [search] table that was left out. No server lists it.
+_NO_SEARCH = SearchTool.model_construct(tool="", takes="nothing")
+ROLES = ("search", "read", "read_symbol", "compose", "refs", "definition", "callers", "trace")
 
 
 class Conventions(Table):
@@ -248,7 +258,7 @@ class Subject(Table):
     walk: Variant | None = None
     parity: Variant | None = None
     replies: Conventions = Conventions()
-    search: SearchTool
+    search: SearchTool = _NO_SEARCH
     read: Tool | None = None
     read_symbol: Tool | None = None
     compose: Tool | None = None
@@ -264,6 +274,44 @@ class Subject(Table):
         if self.http and "port" not in placeholders([self.command, self.env, self.home_files]):
             raise ValueError("[http] needs {port} in `command` or `env`: each process gets its own")
         return self
+
+    @model_validator(mode="after")
+    def _check_tools(self) -> Self:
+        if not self.tables:
+            raise ValueError(
+                "it declares no tool. Add [search] with a `tool` and its `arguments`, or one of "
+                "[compose], [definition] and [refs]"
+            )
+        if self.ready and not (self.ready.call or self.finder):
+            raise ValueError("[ready] has no search to probe with. Give it a `call`")
+        return self
+
+    @property
+    def tables(self) -> dict[str, Tool]:
+        """The declared tools, by their table's name."""
+        return {role: tool for role in ROLES if (tool := getattr(self, role)) and tool.tool}
+
+    def tool_for(self, role: str) -> Tool | None:
+        """`search` takes patterns and `text` literal text. A search by words serves as compose."""
+        takes = self.search.takes
+        if role in ("search", "text"):
+            return self.search if takes == "patterns" or takes == role else None
+        if role == "compose" and not self.compose and takes == "words":
+            return self.search
+        return self.tables.get(role)
+
+    def role_of(self, tool: Tool) -> str:
+        return next(role for role, table in self.tables.items() if table is tool)
+
+    @property
+    def finder(self) -> Tool | None:
+        """The most exact tool that finds a name from that name alone."""
+        return self.tool_for("text") or self.definition or self.tool_for("compose")
+
+    def can_search(self, pattern: str) -> bool:
+        """Whether a tool gives every line that matches this pattern."""
+        takes = self.search.takes
+        return takes == "patterns" or (takes == "text" and literal_of(pattern) is not None)
 
     @property
     def places(self) -> Mapping[str, str]:

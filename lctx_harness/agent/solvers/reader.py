@@ -54,14 +54,20 @@ class Reader:
             self._ask("compose", self.question.text)
             self.suggested = list(self.view.files)
 
-    def search(self, pattern: str, *, path: str = "", include: str = "", limit: int = 0) -> Shown:
+    def search(
+        self, pattern: str, *, path: str = "", include: str = "", limit: int = 0, text: str = ""
+    ) -> Shown:
+        """`text` is what to send instead to a tool that takes no patterns."""
+        takes_patterns = self.tools.can("search")
+        if not (takes_patterns or (text and self.tools.can("text"))):
+            return Shown()
         named = self.question.path or ""
         # A bare file name is not a path from the root, but it is a glob.
         path = path or (named if "/" in named else "")
         include = include or (named if not path else "")
         return self._ask(
-            "search",
-            pattern,
+            "search" if takes_patterns else "search_text",
+            pattern if takes_patterns else text,
             limit or self.policy.hits,
             path if self.tools.can("path") else "",
             include if self.tools.can("include") else "",
@@ -111,7 +117,9 @@ class Reader:
         if found is None or source.is_side_file(found.path):
             self.search(definition_pattern(escape(name.symbol)))
         if best() is None:  # a method in a brace language has no keyword
-            self.search(rf"\b{escape(name.symbol)}\b")
+            self.search(rf"\b{escape(name.symbol)}\b", text=name.symbol)
+        if best() is None and self.tools.can("definition"):
+            self._read_places(self._ask("definition", name.symbol))
         return best()
 
     def find_described(self, question: Question) -> Definition | None:
@@ -188,12 +196,24 @@ class Reader:
 
     def list_uses(self, symbol: str, home: str = "") -> None:
         """Show the lines that mention a symbol. `home` is the file that defines it, if known."""
-        if self.tools.can("refs"):
-            shown = self._ask("refs", symbol)
-            if shown.lines and not shown.cut:
+        only_callers = self.tools.can("callers") and not self.tools.can("text")
+        if self.tools.can("refs") or only_callers:
+            shown = self._ask("refs" if self.tools.can("refs") else "callers", symbol)
+            if not any(line.text for line in shown.lines):
+                self._read_places(shown)
+            if (shown.lines or (shown.places and self.view.files)) and not shown.cut:
                 return
-        elif not (shown := self.search(rf"\b{escape(symbol)}\b")).cut:
+        elif not (shown := self.search(rf"\b{escape(symbol)}\b", text=symbol)).cut:
             return
         pattern = rf"\b{escape(symbol)}" + (r"\(" if shown.cut else r"\b")
-        if self.search(pattern, limit=self.policy.hits * self.policy.wider).cut and home:
-            self.search(pattern, path=home)
+        text, limit = symbol + "(" * shown.cut, self.policy.hits * self.policy.wider
+        if self.search(pattern, limit=limit, text=text).cut and home:
+            self.search(pattern, path=home, text=text)
+
+    def _read_places(self, shown: Shown) -> None:
+        """One read completes each place that came without its text, such as a calling function."""
+        for place in shown.places:
+            if place.label and self.tools.can("read_symbol"):
+                self._ask("read_symbol", place.path, place.label)
+            else:
+                self.read(place.path, place.number, place.last or place.number + self.policy.page)
