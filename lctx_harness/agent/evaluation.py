@@ -10,7 +10,7 @@ from lctx_harness.agent.scoring.cost import DEFAULTS, task_cost
 from lctx_harness.agent.scoring.rubric import BadEvidence, Rubric
 from lctx_harness.agent.solvers.agents import Agent, AgentFailure, Scripted
 from lctx_harness.agent.tasks.files import Task, TaskSet, load_tasks
-from lctx_harness.agent.toolbox import OutOfBudget, Toolbox
+from lctx_harness.agent.toolbox import GOAL_BUDGET, OutOfBudget, Toolbox
 from lctx_harness.agent.unread import without_unread
 from lctx_harness.agent.warm_up import warm_up
 from lctx_harness.agent.yardstick import yardstick
@@ -119,12 +119,13 @@ def _attempt(
     cost: CostSettings,
 ) -> EvalRow:
     try:
-        tools = Toolbox(servers[0].session(), servers[1].session() if servers[1:] else None)
+        own = servers[1].session() if servers[1:] else None
+        tools = Toolbox(servers[0].session(), own, GOAL_BUDGET if task.goal else None)
     except (SubjectFailure, Unavailable) as error:
         return row("failed", str(error))
     figures: dict[str, Any] = {}
     try:
-        agent.work(task.question, tools, figures)
+        agent.work(task.question, tools, figures, task.goal)
     except OutOfBudget as limit:
         figures["stopped_at"] = str(limit)
     except (SubjectFailure, AgentFailure) as failure:

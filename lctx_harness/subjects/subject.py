@@ -176,6 +176,15 @@ class Conventions(Table):
     span: Annotated[Regex, _with_groups(2)] = r"(\d+)\s*[-–]\s*L?(\d+)"
 
 
+class FirstTools(Table):
+    """For each kind of goal, the table of the tool that an agent does best to try first."""
+
+    body: Literal["definition", "compose", "search"] | None = None
+    described: Literal["compose", "search"] | None = None
+    callers: Literal["refs", "callers", "search", "compose"] | None = None
+    route: Literal["trace", "compose", "refs", "callers", "search"] | None = None
+
+
 class Variant(Table):
     """Another way to start the same server."""
 
@@ -266,6 +275,7 @@ class Subject(Table):
     definition: Tool | None = None
     callers: Tool | None = None
     trace: Tool | None = None
+    first: FirstTools = FirstTools()
 
     _places: dict[str, str] = PrivateAttr(default_factory=dict)
 

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from lctx_harness.agent.solvers import scripted
 from lctx_harness.agent.solvers.live import Live
 from lctx_harness.agent.solvers.reader import Habits
+from lctx_harness.agent.tasks.goals import Goal
 from lctx_harness.agent.toolbox import Toolbox
 from lctx_harness.errors import UsageError
 
@@ -18,7 +19,9 @@ class AgentFailure(Exception):
 class Agent(Protocol):
     name: str
 
-    def work(self, question: str, tools: Toolbox, figures: dict[str, Any]) -> None:
+    def work(
+        self, question: str, tools: Toolbox, figures: dict[str, Any], goal: Goal | None = None
+    ) -> None:
         """Answer with the tools. `figures` takes extra fields for the row, such as `answer`."""
 
 
@@ -27,8 +30,12 @@ class Scripted:
     policy: Habits = field(default_factory=Habits)
     name: str = "scripted"
 
-    def work(self, question: str, tools: Toolbox, figures: dict[str, Any]) -> None:
-        scripted.answer(question, tools, self.policy)
+    def work(
+        self, question: str, tools: Toolbox, figures: dict[str, Any], goal: Goal | None = None
+    ) -> None:
+        if goal is None:
+            figures["taken_for"] = scripted.taken_for(question)
+        scripted.answer(question, tools, self.policy, goal)
 
 
 def load_agent(spec: str) -> Agent:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from lctx_harness.agent.tasks.goals import Goal
 from lctx_harness.agent.toolbox import MAX_CALLS, OutOfBudget, Toolbox
 
 RETRIES = 4
@@ -52,7 +53,10 @@ class Live:
     name: str
     open_chat: OpenChat
 
-    def work(self, question: str, tools: Toolbox, figures: dict[str, Any]) -> None:
+    def work(
+        self, question: str, tools: Toolbox, figures: dict[str, Any], goal: Goal | None = None
+    ) -> None:
+        """A model is not told the goal: it has the question."""
         system = f"{PROMPT}\n\n{tools.instructions}".strip()
         chat = self.open_chat(system, question, tools.listed)
         figures.update(answer="", model_ms=0.0, input_tokens=0, output_tokens=0)

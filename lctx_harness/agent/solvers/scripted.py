@@ -8,15 +8,19 @@ import re
 from pathlib import PurePosixPath
 
 from lctx_harness.agent.shown import Line
-from lctx_harness.agent.solvers import leads, routes, source
+from lctx_harness.agent.solvers import by_goal, leads, routes, source
 from lctx_harness.agent.solvers.question import Kind, Question
 from lctx_harness.agent.solvers.reader import Habits, Reader, definition_pattern
 from lctx_harness.agent.solvers.view import Definition
+from lctx_harness.agent.tasks.goals import Goal
 from lctx_harness.agent.toolbox import Toolbox
 
 
-def answer(text: str, tools: Toolbox, policy: Habits) -> None:
-    question = Question.parse(text)
+def answer(text: str, tools: Toolbox, policy: Habits, goal: Goal | None = None) -> None:
+    if goal and goal.kind != "open":
+        by_goal.follow(goal, text, tools)
+        return
+    question = Question.parse(text, Kind.TOPIC if goal else None)
     reader = Reader(question, tools, policy)
     subject = _subject_of(question)
     if question.kind in (Kind.CALLERS, Kind.USAGE) and subject.names:
@@ -27,6 +31,14 @@ def answer(text: str, tools: Toolbox, policy: Habits) -> None:
     reader.compose()
     if question.terms:
         _PLANS[question.kind](reader)
+
+
+def taken_for(text: str) -> str:
+    """The kind that a question's wording suggests, by the name of that goal where there is one."""
+    question = Question.parse(text)
+    if question.kind is Kind.BODY and not question.names:
+        return "described"
+    return "open" if question.kind is Kind.TOPIC else question.kind.value
 
 
 def _subject_of(question: Question) -> Question:
