@@ -147,7 +147,7 @@ def _by_group(title: str, groups: dict[str, TaskCosts], brief: bool) -> str:
     cut = brief and len(groups) > _MOST_GROUPS
     names = sorted(groups, key=worst_first)[: _MOST_GROUPS // 2] if cut else list(groups)
     rows = [
-        [name, *spread(x.costs), f"{x.passes[1]} against {x.passes[0]}, of {x.tasks}"]
+        [name, *spread(x.costs), f"{x.passes[1]} against {x.passes[0]} of {x.tasks}"]
         for name, x in ((name, groups[name]) for name in names)
     ]
     rest = (

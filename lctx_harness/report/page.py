@@ -10,10 +10,11 @@ from markupsafe import Markup
 
 from lctx_harness.records import Record
 from lctx_harness.records.rows import MeasuredQuery, MeasuredTask
-from lctx_harness.report import by_kind
+from lctx_harness.report import by_kind, evaluation, task_charts
+from lctx_harness.verdict.task_costs import side_of
 
 _ASSETS = Path(__file__).parents[1] / "data" / "report"
-_SCRIPTS = ("lib/d3.min.js", "lib/plot.umd.min.js", "charts.js")
+_SCRIPTS = ("lib/d3.min.js", "lib/plot.umd.min.js", "task_charts.js", "charts.js")
 # Foreign text is escaped in the Markdown; these settings are a second line of defence.
 _MARKDOWN = (
     MarkdownIt("commonmark", {"html": False}).enable("table").disable(["link", "image", "autolink"])
@@ -27,6 +28,8 @@ def render(records: Sequence[Record]) -> str:
     return template.render(
         failed=sum(len(record.failed) for record in records),
         mixed=sum(record.kind == "run" for record in records) > 1,
+        headlines=[line for x in records if x.kind == "eval" for line in evaluation.headlines(x)],
+        has_searches=any(record.kind == "run" for record in records),
         sections=[
             {
                 "tables": _html(by_kind.render(record)),
@@ -49,7 +52,7 @@ def _html(markdown: str) -> Markup:
 
 
 def _chart_data(records: Sequence[Record]) -> dict[str, list[dict[str, Any]]]:
-    searches, tasks, servers = [], [], {}
+    searches, servers = [], {}
     first_in: dict[tuple[str, str, str], int] = {}
     for number, record in enumerate(records, 1):
         for row in record.rows:
@@ -70,16 +73,14 @@ def _chart_data(records: Sequence[Record]) -> dict[str, list[dict[str, Any]]]:
                     | {"subject": subject, "side": side, "p50": row.p50_ms}
                     | {"samples": row.samples_ms or [row.p50_ms]}
                 )
-            elif row.passed:
-                tasks.append(
-                    {"subject": subject, "side": subject, "task": row.task}
-                    | {"p50": row.wall_ms, "tokens": row.billed_tokens}
-                )
             for server in record.servers:
                 if server.subject == row.subject and server.schema_tokens:
                     cost = {
                         "schemas": server.schema_tokens,
                         "instructions": server.instruction_tokens,
                     }
+                    if isinstance(row, MeasuredTask) and row.beside:
+                        subject = side_of(row)
                     servers[subject] = {"subject": subject, **cost}
+    tasks = [task_charts.chart_data(x) for x in records if x.rows_of(MeasuredTask)]
     return {"searches": searches, "tasks": tasks, "servers": list(servers.values())}

@@ -48,11 +48,15 @@ def task_costs(tasks: Tasks, figure: Figure) -> TaskCosts:
     return TaskCosts(figure, len(tasks), passes, costs, shared)
 
 
+def side_of(row: EvalRow) -> str:
+    return f"{row.subject} beside {row.beside}" if row.beside else row.subject
+
+
 def sides(record: Record) -> dict[str, list[EvalRow]]:
     """An eval record's rows by subject, with the tools that it was added to."""
     rows = defaultdict(list)
     for row in record.rows_of(EvalRow):
-        rows[f"{row.subject} beside {row.beside}" if row.beside else row.subject].append(row)
+        rows[side_of(row)].append(row)
     return dict(rows)
 
 

@@ -6,7 +6,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const WIDTH = document.getElementById("charts").clientWidth;
 const NARROW = WIDTH < 600;
 const STYLE = { fontSize: "12px", overflow: "visible" };
-const subjects = [...new Set([...data.searches, ...data.servers, ...data.tasks].map((d) => d.subject))];
+const subjects = [...new Set([...data.tasks.flatMap((d) => d.subjects), ...[...data.searches, ...data.servers].map((d) => d.subject)])];
 const color = { domain: subjects, scheme: "observable10", type: "categorical" };
 const figure = d3.format(",.3~r");
 const whole = d3.format(",");
@@ -65,10 +65,9 @@ function distributions(rows) {
   });
 }
 
-function tokensAgainstTime(title, caption, rows, tokens, time, shape) {
+function tokensAgainstTime(title, caption, rows, tokens, time) {
   const y = (row) => Math.max(row.tokens, 1);
-  const describe = (d) => `${d.side}\n${d[shape]}\n${figure(d.p50)} ms, ${whole(d.tokens)} tokens`;
-  const symbol = shape === "query" ? { symbol: shape } : {};
+  const describe = (d) => `${d.side}\n${d.query}\n${figure(d.p50)} ms, ${whole(d.tokens)} tokens`;
   chart(title, caption, {
     height: 380,
     marginLeft: 80,
@@ -78,7 +77,7 @@ function tokensAgainstTime(title, caption, rows, tokens, time, shape) {
     symbol: { legend: true },
     x: logAxis(time, rows.map((row) => row.p50)),
     y: logAxis(tokens, rows.map(y)),
-    marks: [Plot.dot(rows, { x: "p50", y, fill: "subject", ...symbol, r: 6, fillOpacity: 0.8, title: describe, tip: true })],
+    marks: [Plot.dot(rows, { x: "p50", y, fill: "subject", symbol: "query", r: 6, fillOpacity: 0.8, title: describe, tip: true })],
   });
 }
 
@@ -87,7 +86,7 @@ function fixedCost(servers) {
   const label = (d) => whole(d.schemas) + (d.instructions ? ` + ${whole(d.instructions)}` : "");
   chart("Tool schemas and instructions", "The model reads these on every turn, before any search. Instructions are the paler part.", {
     height: 60 + servers.length * 30,
-    marginLeft: margin(subjects),
+    marginLeft: margin(servers.map((server) => server.subject)),
     marginRight: 100,
     marginBottom: 40,
     x: { label: "tokens", grid: true },
@@ -106,13 +105,10 @@ for (const [corpus, rows] of d3.group(data.searches, (row) => row.corpus)) {
   const usual = rows.filter((row) => row.path !== "walk");
   if (usual.length) {
     tokensAgainstTime("Tokens against time", "Each server as it runs by default. The best is at the bottom left.",
-      usual, "tokens in a reply", "median milliseconds", "query");
+      usual, "tokens in a reply", "median milliseconds");
   }
 }
-if (data.tasks.length) {
-  add("h2", "Whole tasks");
-  tokensAgainstTime("Billed tokens against time", "A dot is a task that passed.", data.tasks, "billed tokens", "milliseconds", "task");
-}
+data.tasks.forEach(drawTasks);
 if (data.servers.length) {
   add("h2", "The fixed cost");
   fixedCost(data.servers);
