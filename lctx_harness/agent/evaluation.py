@@ -8,7 +8,8 @@ from typing import Any
 
 from lctx_harness.agent.scoring.cost import DEFAULTS, task_cost
 from lctx_harness.agent.scoring.rubric import BadEvidence, Rubric
-from lctx_harness.agent.solvers.agents import Agent, AgentFailure, Scripted
+from lctx_harness.agent.solvers.agents import Agent, Scripted
+from lctx_harness.agent.solvers.live import AgentFailure
 from lctx_harness.agent.tasks.files import Task, TaskSet, load_tasks
 from lctx_harness.agent.toolbox import GOAL_BUDGET, OutOfBudget, Toolbox
 from lctx_harness.agent.unread import without_unread
@@ -128,7 +129,9 @@ def _attempt(
         agent.work(task.question, tools, figures, task.goal)
     except OutOfBudget as limit:
         figures["stopped_at"] = str(limit)
-    except (SubjectFailure, AgentFailure) as failure:
+    except AgentFailure as failure:
+        return row("failed", str(failure), transcript=tools.calls, model_failed=True)
+    except SubjectFailure as failure:
         return row("failed", str(failure), transcript=tools.calls)
     if tools.calls and all(call.error for call in tools.calls) and "answer" not in figures:
         reason = f"every call was answered with an error, first: {tools.calls[0].reply:.400}"

@@ -1,5 +1,6 @@
 """One task's use of its tools: every call is counted, kept, and read for the lines it shows."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from lctx_harness.subjects.subject import ROLES, Tool, placeholders
 
 MAX_CALLS = 12
 _KEPT_CHARACTERS = 100_000
+_SHOWN_ROOT = re.compile(rf"(?:(?<![\w./-])|(?<=file://)){Reply.ROOT}(?![\w.-])")
 
 
 class OutOfBudget(Exception):
@@ -52,6 +54,15 @@ def _asked_lines(tool: Tool, arguments: Mapping[str, Any]) -> range:
     start = given["{start_line}"]
     end = given.get("{end_line}", start + given.get("{line_count}", 1) - 1)
     return range(start + 1 - tool.first_line, end + 2 - tool.first_line)
+
+
+def _placed(value: Any, root: str) -> Any:
+    """Replies spell the corpus's folder as ROOT, so a model sends that back."""
+    if isinstance(value, dict):
+        return {key: _placed(each, root) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_placed(each, root) for each in value]
+    return _SHOWN_ROOT.sub(lambda _: root, value) if isinstance(value, str) else value
 
 
 class Toolbox:
@@ -164,13 +175,22 @@ class Toolbox:
             ),
             default=("other", Tool.model_validate({"tool": name})),
         )
-        reply = session.call(name, arguments, tool)
+        words = [key for key, value in tool.arguments.items() if "{pattern" in str(value)]
+        sent = {k: v if k in words else _placed(v, str(session.root)) for k, v in arguments.items()}
+        reply = session.call(name, sent, tool)
         reply.asked_lines = _asked_lines(tool, arguments)
-        path = named_among(arguments.values(), session.root)
+        path = named_among(sent.values(), session.root)
         if role == "search" and tool is session.subject.tool_for("compose"):
             role = "compose"
         self._take(session, role, tool, reply, path)
         return reply.text
+
+    def turn_down(self, name: str, written: str, complaint: str) -> str:
+        """A call that no server can be sent. It costs what any other does."""
+        self._check_budget()
+        reply = Reply(complaint, None, {}, True, 0.0, written, self.session.root)
+        self._take(self.session, "other", Tool.model_validate({"tool": name or "?"}), reply, "")
+        return complaint
 
     def _has(self, session: Session, ability: str) -> bool:
         if ability in (*ROLES, "text"):

@@ -106,6 +106,12 @@ class EvalRow(Row):
     usd: float | None = None
     seconds: float | None = None
     transcript: list[CallMade] = []
+    model_failed: bool = False
+
+    @property
+    def attempted(self) -> bool:
+        """Whether it says anything of the server."""
+        return self.status != "skipped" and not self.model_failed
 
 
 class MeasuredTask(EvalRow):

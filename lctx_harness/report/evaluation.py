@@ -56,6 +56,8 @@ def headlines(record: Record) -> list[str]:
         lines.append(f"Costs are modelled dollars, at {cost.prices.model}'s prices.{bracket}")
     if skipped := {row.task for row in record.rows_of(EvalRow) if row.status == "skipped"}:
         lines.append(f"Skipped, and counted nowhere: {counted(len(skipped), 'task')}.")
+    if lost := sum(row.model_failed for row in record.rows_of(EvalRow)):
+        lines.append(f"The model failed in {counted(lost, 'attempt')}, held against no server.")
     return lines
 
 
@@ -174,7 +176,7 @@ def render_transcripts(record: Record, task_id: str | None = None) -> str:
 def _totals(record: Record) -> str:
     rows = []
     for subject, all_rows in sides(record).items():
-        attempts = sum(row.status != "skipped" for row in all_rows)
+        attempts = sum(row.attempted for row in all_rows)
         own = [row for row in all_rows if isinstance(row, MeasuredTask)]
         calls = sum(row.calls for row in own)
         replies = sum(turn.reply_tokens for row in own for turn in row.transcript)

@@ -66,7 +66,7 @@ def by_kind(record: Record) -> str:
     for by in ("kind", "wording"):
         groups = defaultdict(list)
         for row in record.rows_of(EvalRow):
-            if row.status != "skipped":
+            if row.attempted:
                 groups[getattr(row, by) or "other"].append(row)
         rows = [
             {by: name, "passed": f"{sum(bool(row.passed) for row in own)} of {len(own)}"}

@@ -109,7 +109,7 @@ def accept(
 def outcomes(rows: Sequence[EvalRow]) -> dict[str, TaskResult]:
     attempts = defaultdict(list)
     for row in rows:
-        if row.status != "skipped":
+        if row.attempted:
             attempts[row.task].append(row)
     return {task: _outcome(own) for task, own in attempts.items()}
 

@@ -12,10 +12,6 @@ from lctx_harness.agent.toolbox import Toolbox
 from lctx_harness.errors import UsageError
 
 
-class AgentFailure(Exception):
-    """The model could not be asked: the task's row fails, through no fault of the server."""
-
-
 class Agent(Protocol):
     name: str
 

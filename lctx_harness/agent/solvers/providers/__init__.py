@@ -2,7 +2,7 @@
 
 import re
 
-from lctx_harness.agent.solvers.agents import AgentFailure
+from lctx_harness.agent.solvers.live import AgentFailure
 from lctx_harness.errors import UsageError
 
 # A wrong key or model would fail every task alike, so it stops the run.

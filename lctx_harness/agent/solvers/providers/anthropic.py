@@ -11,6 +11,12 @@ from lctx_harness.agent.solvers import live
 from lctx_harness.agent.solvers.providers import refusal
 from lctx_harness.errors import UsageError
 
+_STOPS = {
+    "max_tokens": live.TOO_LONG,
+    "model_context_window_exceeded": live.TOO_LONG,
+    "refusal": live.REFUSED,
+}
+
 
 def connect(model: str) -> live.OpenChat:
     key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
@@ -36,7 +42,7 @@ class _Messages:
         self._tools: list[Any] = [
             {
                 "name": tool["name"],
-                "description": tool.get("description", ""),
+                "description": tool["description"],
                 "input_schema": tool["inputSchema"],
             }
             for tool in tools
@@ -62,11 +68,20 @@ class _Messages:
             cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
             turn = live.ModelTurn(
                 "\n".join(block.text for block in content if block.type == "text"),
-                [live.ToolCall(x.id, x.name, x.input) for x in content if x.type == "tool_use"],
+                [
+                    live.ToolCall.written(x.id, x.name, x.input)
+                    for x in content
+                    if x.type == "tool_use"
+                ],
                 usage.input_tokens + cached,
                 usage.output_tokens,
+                _STOPS.get(message.stop_reason or ""),
             )
         except (anthropic.AnthropicError, AttributeError, TypeError, ValueError) as error:
             raise refusal("anthropic", error, self._client.api_key) from None
-        self._messages.append({"role": "assistant", "content": content})
+        kept = [block.model_dump(exclude_none=True, warnings=False) for block in content]
+        uses = (block for block in kept if block["type"] == "tool_use")
+        for block, call in zip(uses, turn.calls, strict=True):
+            block["input"] = call.arguments or {}
+        self._messages.append({"role": "assistant", "content": kept})
         return turn
