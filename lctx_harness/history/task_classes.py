@@ -63,7 +63,7 @@ class _Evaluated:
 class Total(_Evaluated):
     """Sums over all tasks, passed or not: read them beside the failed tasks."""
 
-    @tracked("usd", "Modelled dollars at frozen prices, all tasks")
+    @tracked("dollars", "Modelled dollars at frozen prices, all tasks")
     def track_usd(self, record: Record) -> float:
         return round(float(_sum(_rows(record), "usd")), 6)
 
@@ -103,7 +103,7 @@ class EachTask(_Evaluated):
     def params(self) -> list[list[str]]:
         return [[task.id for task in _task_set(self.tasks).tasks]]
 
-    @tracked("usd", "Modelled dollars of a task, at frozen prices")
+    @tracked("dollars", "Modelled dollars of a task, at frozen prices")
     def track_usd(self, record: Record, task: str) -> float:
         return float(_sum(_rows(record, task), "usd"))
 

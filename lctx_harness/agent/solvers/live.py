@@ -12,8 +12,6 @@ from lctx_harness.agent.toolbox import OutOfBudget, Toolbox
 
 RETRIES = 4
 TIMEOUT_SECONDS = 300
-# Reasoning counts against it. It is within the limit of every current model.
-MAX_OUTPUT_TOKENS = 16_000
 TOO_LONG, REFUSED = "its reply was cut off for length", "it refused to answer"
 
 PROMPT = (

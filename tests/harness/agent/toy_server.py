@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 
 HABITS = set(sys.argv[1:])
-FILES = {str(path): path.read_text().splitlines() for path in sorted(Path().rglob("*.py"))}
+ROOT = Path.cwd() if "absolute" in HABITS else Path()
+FILES = {str(path): path.read_text().splitlines() for path in sorted(ROOT.rglob("*.py"))}
 FUNCTIONS = [
     (path, node)
     for path, lines in FILES.items()
@@ -70,6 +71,9 @@ TOOLS = {
     **({"ctx_compose": (compose, ["task"])} if "compose" in HABITS else {}),
     **({"ctx_refs": (refs, ["symbol"])} if "refs" in HABITS else {}),
 }
+ODD_NAMES = ["code.read", "code_read", "r" * 70] if "odd" in HABITS else []
+TOOLS |= dict.fromkeys(ODD_NAMES, TOOLS["ctx_read"])
+EITHER = {"anyOf": [{"required": ["path"]}, {"properties": {"symbol": {}}, "required": ["symbol"]}]}
 
 
 def answer(method, params):
@@ -84,7 +88,8 @@ def answer(method, params):
             "tools": [
                 {
                     "name": name,
-                    "inputSchema": {"type": "object", "properties": {key: {} for key in keys}},
+                    "inputSchema": {"type": "object", "properties": {key: {} for key in keys}}
+                    | (EITHER if name in ODD_NAMES else {}),
                 }
                 for name, (_, keys) in TOOLS.items()
             ]

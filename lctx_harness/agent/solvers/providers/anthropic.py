@@ -11,6 +11,8 @@ from lctx_harness.agent.solvers import live
 from lctx_harness.agent.solvers.providers import refusal
 from lctx_harness.errors import UsageError
 
+# This API demands a cap, and reasoning counts against it.
+_MAX_OUTPUT_TOKENS = 16_000
 _STOPS = {
     "max_tokens": live.TOO_LONG,
     "model_context_window_exceeded": live.TOO_LONG,
@@ -61,7 +63,7 @@ class _Messages:
                 system=self._system,
                 messages=self._messages,
                 tools=self._tools,
-                max_tokens=live.MAX_OUTPUT_TOKENS,
+                max_tokens=_MAX_OUTPUT_TOKENS,
             )
             content, usage = message.content, message.usage
             # Anthropic's input_tokens leaves out what was read from, or written to, its cache.

@@ -79,7 +79,6 @@ class _Responses:
             instructions=self._system,
             input=self._items,
             tools=self._tools,
-            max_output_tokens=live.MAX_OUTPUT_TOKENS,
             store=False,
         )
         if response.error:
@@ -120,7 +119,6 @@ class _Completions:
             model=self._model,
             messages=self._messages,
             tools=self._tools,
-            max_completion_tokens=live.MAX_OUTPUT_TOKENS,
         )
         choice, usage = completion.choices[0], completion.usage
         message, calls = choice.message.model_dump(exclude_none=True, warnings=False), []
