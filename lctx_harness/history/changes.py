@@ -104,6 +104,10 @@ def against(older: Sequence[Commit], commit: Commit) -> Comparison:
     return result
 
 
+def compares(before: Point, after: Point) -> bool:
+    return _obstacle(before, after) is None
+
+
 def _obstacle(before: Point, after: Point) -> Obstacle | None:
     if before.version != after.version:
         return "another method"

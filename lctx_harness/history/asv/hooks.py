@@ -5,7 +5,6 @@ from typing import Any
 
 from asv.benchmarks import Benchmarks
 from asv.commands import compare
-from asv.plugins.git import Git
 
 from lctx_harness.history.asv import environments, every_point, machine, notes, patches, publishing
 
@@ -21,7 +20,7 @@ def setup() -> None:
     notes.register()
     every_point.register()
     patches.wrap(compare, "_is_result_better", _unless_taken_once)
-    patches.wrap(Git, "get_revisions", publishing.number_evenly)
+    publishing.register()
     patches.wrap(Benchmarks, "discover", _discover_default)
 
 

@@ -1,1 +1,1 @@
-"""The pages that the site adds to asv's own."""
+"""The site's pages. They show what history/changes.py decided, and judge nothing themselves."""

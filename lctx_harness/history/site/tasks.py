@@ -1,0 +1,144 @@
+"""A set of tasks at one commit: its verdict, and each task before and after."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from lctx_harness.history import wording
+from lctx_harness.history.changes import TaskVerdict
+from lctx_harness.history.points import TaskRun
+from lctx_harness.history.site.timeline import Stop
+from lctx_harness.records.rows import EvalRow
+from lctx_harness.report import comparison
+from lctx_harness.verdict import task_costs
+from lctx_harness.verdict.task_costs import TaskCosts
+
+_TASKS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class TaskChange:
+    before: EvalRow | None
+    after: EvalRow
+
+    @property
+    def rise(self) -> int:
+        """In billed tokens. Nothing where a side has no figure."""
+        before, after = self.before and self.before.billed_tokens, self.after.billed_tokens
+        return 0 if before is None or after is None else after - before
+
+    @property
+    def flipped(self) -> bool:
+        return self.before is not None and outcome(self.before) != outcome(self.after)
+
+    @property
+    def moved(self) -> bool:
+        before = self.before
+        return bool(before and (self.flipped or self.rise or before.calls != self.after.calls))
+
+    @property
+    def tone(self) -> str:
+        """A task that fails is no gain, however little it cost."""
+        if self.before and bool(self.before.passed) != bool(self.after.passed):
+            return "better" if self.after.passed else "worse"
+        if not self.rise or not self.after.passed:
+            return "level"
+        return "worse" if self.rise > 0 else "better"
+
+    @property
+    def step(self) -> str:
+        if self.before is None or self.before.billed_tokens is None:
+            return ""
+        if self.after.billed_tokens is None:
+            return ""
+        if not self.rise:
+            return "same"
+        return wording.count_step(self.before.billed_tokens, self.after.billed_tokens, "tokens")
+
+
+@dataclass(frozen=True)
+class TaskSetAt:
+    name: str
+    run: TaskRun
+    verdict: TaskVerdict | None
+
+    @cached_property
+    def tasks(self) -> list[TaskChange]:
+        """What stopped passing, then what began to, then the largest changes, then the dearest."""
+        base = self.verdict.base.tasks[self.name].rows if self.verdict else []
+        before = {row.task: row for row in base}
+        return sorted(
+            (TaskChange(before.get(row.task), row) for row in self.run.rows),
+            key=lambda each: (
+                not (each.flipped and each.tone == "worse"),
+                not each.flipped,
+                -abs(each.rise),
+                not each.moved,
+                -(each.after.billed_tokens or 0),
+            ),
+        )
+
+    @property
+    def against_base(self) -> str:
+        """The cost beside the last commit's, with its spread."""
+        if self.verdict is None:
+            return ""
+        base = self.verdict.base
+        costs = task_costs.task_costs(self.verdict.acceptance.tasks, self._leading_figure)
+        return _in_words(costs, "this commit", base.label)
+
+    @cached_property
+    def against_grep(self) -> str:
+        """The cost beside the agent's own tools', if the set was run with those too."""
+        others = list(task_costs.sides(self.run.record).values())[1:]
+        if not others:
+            return ""
+        costs = task_costs.compare_tasks(others[0], self.run.rows, self._leading_figure)
+        return _in_words(costs, "the server", "the agent’s own grep and read")
+
+    @property
+    def cost_model(self) -> str:
+        settings = self.run.record.provenance.settings.cost
+        return comparison.model_explained(settings) if settings else ""
+
+    @property
+    def _leading_figure(self) -> task_costs.Figure:
+        return task_costs.figures_of(self.run.record)[0]
+
+    @property
+    def reasons(self) -> list[str]:
+        if self.verdict is None:
+            return []
+        judged = self.verdict.acceptance
+        reasons = judged.reasons
+        for label, tasks in (
+            ("newly fails", judged.newly_failed),
+            ("no figure", judged.not_compared),
+        ):
+            if tasks:
+                rest = len(tasks) - _TASKS_NAMED
+                more = f" and {rest} more" if rest > 0 else ""
+                reasons.append(f"{label}: {', '.join(tasks[:_TASKS_NAMED])}{more}")
+        return reasons
+
+
+def sets_at(stop: Stop) -> list[TaskSetAt]:
+    """Today's method first, and then the largest."""
+    runs = sorted(stop.commit.tasks.items(), key=lambda each: (each[1].earlier, -len(each[1].rows)))
+    return [TaskSetAt(name, run, stop.comparison.tasks.get(name)) for name, run in runs]
+
+
+def _in_words(compared: TaskCosts, new: str, base: str) -> str:
+    said = comparison.sentence(compared, new, base)
+    if (costs := compared.costs) and (costs.dearer or costs.cheaper) and costs.count > 1:
+        said += (
+            f" The median task costs {comparison.ratio(costs.median)}× as much, "
+            f"{costs.dearer} of {costs.count} cost more, "
+            f"and the largest is {comparison.percent(costs.largest_share)} of a total."
+        )
+    return said
+
+
+def outcome(row: EvalRow) -> str:
+    if row.status == "ok":
+        return "passes" if row.passed else "fails"
+    return "crashed" if row.status == "failed" else "skipped"
