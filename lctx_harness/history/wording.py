@@ -50,7 +50,8 @@ def count_step(before: float, after: float, unit: str = "") -> str:
         return "same"
     is_few = before < _FEW and unit.lower() not in _DOLLARS
     if not before or is_few or abs(after / before - 1) < 0.001:
-        return f"{after - before:+,.6g}".replace("-", "−")
+        size = f"{abs(after - before):,.7f}".rstrip("0").removesuffix(".")
+        return f"{'−+'[after > before]}{'$' * (unit.lower() in _DOLLARS)}{size}"
     return f"{after / before - 1:+.1%}".replace("-", "−")
 
 

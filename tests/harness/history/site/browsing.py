@@ -6,6 +6,8 @@ Run as a program, it takes a picture of a site's first page: `browsing.py SITE P
 import contextlib
 import functools
 import http.server
+import json
+import re
 import shutil
 import sys
 import threading
@@ -27,10 +29,10 @@ class Visitor:
 
     def go(self, address):
         """What the page at this address shows, as reading.js describes it."""
-        return self.page.evaluate("address => reading.go(address)", address)
+        return json.loads(self.page.evaluate("address => reading.go(address)", address))
 
     def read(self):
-        return self.page.evaluate("reading.settled()")
+        return json.loads(self.page.evaluate("reading.settled()"))
 
     def click(self, selector):
         self.page.locator(f"{selector} >> visible=true").first.click()
@@ -56,7 +58,7 @@ def visiting(browser, site, width=DESKTOP, address="", **options):
     )
     try:
         page.add_init_script(path=Path(__file__).with_name("reading.js"))
-        page.route(lambda url: not url.startswith(home), lambda route: route.abort())
+        page.route(re.compile(f"^(?!{re.escape(home)})"), lambda route: route.abort())
         page.on("requestfailed", lambda request: faults.append(request.url))
         page.on("console", lambda message: faults.append(f"{message.text} {message.location}"))
         page.on("pageerror", lambda error: faults.append(error.stack))

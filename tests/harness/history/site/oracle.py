@@ -10,13 +10,24 @@ import json
 import math
 import re
 from typing import NamedTuple
+from urllib.parse import parse_qs
 
 from lctx_harness.history import changes
 from lctx_harness.history.asv import stored
 from lctx_harness.history.points import Key
 from lctx_harness.history.target import KEY
 
-_UNITS = {"": 1, "s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9, "B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9}
+_UNITS = {
+    "": 1,
+    "s": 1,
+    "ms": 1e-3,
+    "µs": 1e-6,
+    "ns": 1e-9,
+    "B": 1,
+    "kB": 1e3,
+    "MB": 1e6,
+    "GB": 1e9,
+}
 
 
 class Name(NamedTuple):
@@ -39,7 +50,7 @@ def named(of):
 
 def reads_as(text, value):
     """Whether `text` is `value`, rounded to the digits that it has."""
-    digits, unit = re.fullmatch(r"\$?([+−]?[\d,.]+)\s?(\w*)", text).groups()
+    digits, unit = re.fullmatch(r"([+−]?[\d,.]+)\s?(\w*)", text.replace("$", "")).groups()
     shown = float(digits.replace(",", "").replace("−", "-"))
     return abs(shown - value / _UNITS[unit]) <= 0.5001 * 10 ** -len(digits.partition(".")[2])
 
@@ -79,6 +90,21 @@ class Oracle:
                     source = document["params"]["machine"], row["version"]
                     ends = [end if end is None or math.isfinite(end) else None for end in ends]
                     self.points[Name(benchmark, plain, commit, *source)] = Stored(value, *ends)
+
+    @functools.cache  # noqa: B019
+    def asked_for(self, address):
+        """The stored points that a graph's address names."""
+        benchmark, _, query = address[1:].partition("?")
+        asked = parse_qs(query)
+        for shaded in "-".join(asked.get("commits", ())).split("-"):
+            assert any(commit.startswith(shaded) for commit in self.commits), address
+        chosen = [asked.get(f"p-{name}") for name in self.suite[benchmark]["param_names"]]
+        return {
+            name
+            for name in self.points
+            if name.benchmark == benchmark
+            and all(not x or repr(own) in x for own, x in zip(name.params, chosen, strict=True))
+        }
 
     def check(self, page):
         assert page["unsourced"] == [] and not page["injected"]
@@ -187,6 +213,7 @@ class Oracle:
             assert up["log"] or up["min"] == 0 or "zoom" in page["address"]
             assert all(reads_as(label, value) for value, label in up["ticks"]), up
         assert drawn and drawn >= {named(point["of"]) for point in page["points"]}
+        assert "x-axis=" in page["address"] or drawn == self.asked_for(page["address"])
 
     @staticmethod
     def _check_commit_label(label, commit):

@@ -69,7 +69,9 @@ window.reading = (function () {
         while (Date.now() - started < 20000) {
             await pause();
             const shown = window.$?.asv && !$.active ? displays() : [];
-            if (shown.length === 1 && (shown[0].id !== 'graph-display' || plot())) return describe(shown[0]);
+            if (shown.length === 1 && (shown[0].id !== 'graph-display' || plot())) {
+                return JSON.stringify(describe(shown[0]));  // Playwright is slow with large objects
+            }
         }
         throw new Error(`${location.hash} shows ${displays().map(each => each.id)}`);
     }

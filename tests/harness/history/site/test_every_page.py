@@ -1,6 +1,7 @@
 """Every page against the stored results, on our own site and on one that `init` made."""
 
 import json
+import os
 import re
 from pathlib import Path
 from types import SimpleNamespace
@@ -74,13 +75,13 @@ def visitor(browser, site):
         yield visitor
 
 
-def view_of(link, width):
-    """Links that differ only in the commits that they shade open one view."""
-    return link.partition("?")[0] if width == PHONE and "#/" not in link else _unshaded(link)
-
-
-def _unshaded(link):
-    return re.sub(r"[?&]commits=[^&]*", "", link)
+def kind_of(link):
+    """Our site has thousands of links to narrower views of a graph. Each is checked, and one of
+    each kind is drawn. With LCTX_EVERY_LINK=1 all are, which takes minutes."""
+    page, _, query = link.partition("?")
+    if os.environ.get("LCTX_EVERY_LINK") or not query or page == "#/commit":
+        return link
+    return tuple(parse_qs(query))
 
 
 def test_every_link_leads_to_a_page_whose_figures_are_the_stored_ones(browser, site, width):
@@ -95,13 +96,13 @@ def test_every_link_leads_to_a_page_whose_figures_are_the_stored_ones(browser, s
             if page["graph"]:
                 drawn |= {named(point["of"]) for point in page["points"]}
             for link in page["links"]:
-                shaded = "-".join(parse_qs(link.partition("?")[2]).get("commits", ())).split("-")
-                assert all(any(x.startswith(hash) for x in oracle.commits) for hash in shaded)
                 if not link.startswith("#"):
                     assert link.startswith("https://") or (site.html / link).is_file(), link
-                elif view_of(link, width) not in seen and link not in ("#", *TABS):
-                    seen.add(view_of(link, width))
-                    waiting.append(view_of(link, width) if width == PHONE else link)
+                elif kind_of(link) not in seen:
+                    seen.add(kind_of(link))
+                    waiting.append(link)
+                elif not link.startswith("#/"):
+                    assert oracle.asked_for(link), link
     assert drawn == oracle.points.keys()
     assert {f"#/commit?id={hash}" for hash in oracle.commits} <= seen
 

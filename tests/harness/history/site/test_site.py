@@ -1,198 +1,220 @@
-"""The published site in Chromium, with every request that leaves this machine refused."""
+"""The site in Chromium, on a history that is written to hold what a real one seldom does."""
 
-import functools
 import hashlib
-import http.server
-import shutil
-import threading
+import json
 import tomllib
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from programs import need
+from harness.history.site.browsing import DESKTOP, PHONE, visiting
+from harness.history.site.oracle import Oracle
+from playwright.sync_api import expect
 
-from lctx_harness.history.site import epic, pages
+from lctx_harness.agent.scoring.cost import DEFAULTS
+from lctx_harness.history.site import pages
+from lctx_harness.history.target import KEY
 
-MARKUP = "<img/src=x><b>bold</b>"
+MARKUP = "<img/src=x><marquee>&amp;"
 LATENCY = "search.Synthetic2000.track_p50"
-TASKS = {"task": ["first", MARKUP]}
+AGENT = "search.DjangoAgent.track_p50"
+TASKS = [MARKUP, *(f"task-{number}" for number in range(1, 30))]
 
 
-def total(values):
-    return None if None in values else [sum(values)]
+def task_rows(subject, calls, crash=False):
+    """Each task takes `calls`, and a later task is dearer than the one before it."""
+    rows = []
+    for number, task in enumerate(TASKS):
+        made = {"tool": "search", "arguments": MARKUP, "reply": None, "error": False}
+        made |= {"call_tokens": 9, "reply_tokens": 1000 + number, "ms": 1}
+        tokens = calls * (1000 + number)
+        rows.append(
+            {"subject": subject, "task": task, "question": f"Where is {task}?", "status": "ok"}
+            | {"calls": calls, "turns": calls + 1, "billed_tokens": tokens, "tokens": tokens}
+            | {"usd": 0.05 + tokens / 1e5, "seconds": 9, "wall_ms": 1, "passed": True}
+            | {"transcript": [made] * calls}
+        )
+    if crash:
+        rows[3] = {"subject": subject, "task": TASKS[3], "status": "failed", "reason": MARKUP}
+    return rows
 
 
-def figures(rare, calls, tokens, failed):
+def measure(store, folder, commit, seconds, calls, crash=False, version="new", machine="bench"):
+    """Stores a commit as the suite does: times from seven processes, and the tasks' record."""
+    own, grep = task_rows("engine", calls, crash), task_rows("grep", 4)
     search = {"path": ["default", "walk"], "query": ["common", "rare"]}
-    return {
-        LATENCY: ("seconds", search, [0.001, rare, 0.001, 0.02]),
-        "tasks.Total.track_calls": ("calls", {}, total(calls)),
-        "tasks.Total.track_billed_tokens": ("tokens", {}, total(tokens)),
-        "tasks.EachTask.track_calls": ("calls", TASKS, calls),
-        "tasks.EachTask.track_billed_tokens": ("tokens", TASKS, tokens),
-        "tasks.EachTask.track_failed": ("tasks", TASKS, failed),
+    figures = {
+        LATENCY: ("seconds", search, [0.001, seconds, 0.001, 0.02]),
+        AGENT: ("seconds", {}, [0.003]),
+        "tasks.EachTask.track_calls": ("calls", {"task": TASKS}, [x.get("calls") for x in own]),
     }
+    for figure, unit in {"usd": "dollars", "turns": "turns", "billed_tokens": "tokens"}.items():
+        totals = [sum(row.get(figure, 0) for row in rows) for rows in (own, grep)]
+        totals[0] = None if crash else totals[0]
+        figures[f"tasks.Broad.track_{figure}"] = unit, {"side": ["server", "grep"]}, totals
+    store(folder, commit, figures, machine=machine, version=version)
+    (file,) = (folder / machine).glob(f"{commit[:8]}-*.json")
+    stored = json.loads(file.read_text())
+    stored["result_columns"] += ["samples", "stats_ci_99_a", "stats_ci_99_b"]
+    for name in (LATENCY, AGENT):
+        values = figures[name][2]
+        samples = [[value * (0.97 + step / 100) for step in range(7)] for value in values]
+        stored["results"][name] += [samples, [x[0] for x in samples], [x[-1] for x in samples]]
+    settings = {"tasks": "broad", "cost": DEFAULTS}
+    record = {"kind": "eval", "rows": own + grep, "provenance": {"settings": settings}}
+    file.write_text(json.dumps(stored | {KEY: {"records": {version: record}}}))
 
 
 PHASES = [
-    figures(0.02, [9, 9], [5000, 5000], [0, 0]),
-    figures(0.0002, [9, 9], [5000, 5000], [0, 0]),
-    figures(0.00021, [2, 3], [3000, 2000], [0, 0]),
-    figures(None, [1, 1], [1000, 1000], [0, 1]),
-    figures(0.0002, [1, None], [1000, None], [0, None]),
+    {"seconds": 0.5, "calls": 9, "version": "old"},
+    {"seconds": 0.02, "calls": 3},
+    {"seconds": 0.0002, "calls": 2},
+    {"seconds": 0.00021, "calls": 3},
+    {"seconds": 0.0004, "calls": 3, "crash": True},
+    {"seconds": 0.0001, "calls": 1, "machine": "other"},
 ]
 
 
 @pytest.fixture(scope="module")
-def published(module_repo, store):
+def repo(module_repo, store):
     repo = module_repo
     repo.copy_from_checkout("asv.conf.json", ".gitignore", "results/reference/asv.conf.json")
-    local = repo.path / "results/local"
     for number, measured in enumerate(PHASES):
-        for _ in range(5 * (number == 1)):
+        for _ in range(3 * (number == 1)):
             repo.commit("Between phases")
-        store(local, repo.commit(f"Step\n\nPhase: {number}"), measured)
-    late = repo.commit(f"{MARKUP}\n\nPhase: 7", tag=MARKUP)
-    store(local, late, PHASES[0])
-    repo.lctx("history", "--save-reference")
+        commit = repo.commit(f"{MARKUP}\x1b[31m\n\nPhase: {number}")
+        measure(store, repo.path / "results/reference/results", commit, **measured)
     repo.commit("Keep the reference")
-    shutil.rmtree(local / "bench")
-    store(local, late, figures(7.0, [1, 1], [1, 1], [0, 0]), machine="mine")
     repo.lctx("history", "--reference")
     return repo
 
 
-class QuietHandler(http.server.SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture(scope="module")
-def browser():
-    chromium = need("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+def oracle(repo):
+    return Oracle(repo.path / "results/reference/results", repo.path)
 
 
 @pytest.fixture
-def visit(browser, published):
-    handler = functools.partial(QuietHandler, directory=published.path / ".asv")
-    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
-    threading.Thread(target=server.serve_forever, args=[0.01]).start()
-    home = f"http://127.0.0.1:{server.server_port}/"
-    page, faults = browser.new_page(), []
-    page.route(lambda url: not url.startswith(home), lambda route: route.abort())
-    page.on("requestfailed", lambda request: faults.append(request.url))
-    page.on("console", lambda message: faults.append(f"{message.text} {message.location}"))
-    page.on("pageerror", faults.append)
-
-    def go(address="reference/"):
-        page.goto(home + address)
-        page.wait_for_function("$.asv?.main_json.project")
-        return page
-
-    yield go
-    seen = faults[:]
-    page.close()
-    server.shutdown()
-    server.server_close()
-    assert seen == []
+def visitor(browser, repo):
+    with visiting(browser, repo.path / ".asv/reference") as visitor:
+        yield visitor
 
 
-def plotted(page, expression):
-    page.wait_for_function("$('#main-graph').data('plot')")
-    return page.evaluate(f"(plot => {expression})($('#main-graph').data('plot'))")
+@pytest.mark.parametrize("width", [DESKTOP, PHONE])
+def test_its_pages_hold_the_stored_figures_and_foreign_text_stays_text(
+    browser, repo, oracle, width
+):
+    addresses = ["#/", "#/summarygrid", "#/summarylist", "#/regressions"]
+    addresses += [f"#/commit?id={commit}" for commit in oracle.commits]
+    addresses += [f"#{name}" for name in oracle.suite if name != "version"]
+    addresses += [f"#{LATENCY}?x-axis=query", "#tasks.EachTask.track_calls?x-axis=task"]
+    with visiting(browser, repo.path / ".asv/reference", width) as visitor:
+        for address in addresses:
+            page = visitor.go(address)
+            oracle.check(page)
+            assert page["width"] <= width and page["display"] != "missing"
+            if page["display"] == "commit" or "EachTask" in address:
+                assert MARKUP in page["text"]
 
 
-def test_it_opens_on_the_phases_their_steps_and_their_verdicts(visit):
-    rows = visit().locator("#epic-display tbody tr")
-    expect(rows.nth(1)).to_be_visible()
-    walk, index, compose, lost, unmeasured, odd = rows.all_inner_texts()
-    assert "An honest walk" in walk and "20.0 ms" in walk and "Baseline" in walk
-    assert "0.20 ms" in index and "100× faster" in index and "Accepted" in index
-    assert "level" in compose and "−50%" in compose and "−13" in compose and "Accepted" in compose
-    assert "no figure" in lost and "Rejected" in lost and MARKUP in lost
-    assert "Inconclusive" in unmeasured and "faster" not in unmeasured
-    assert MARKUP in odd
+def test_the_overview_leads_with_the_broad_tasks_against_grep(visitor):
+    assert visitor.texts(".card h2") == ["Dollars", "Turns", "Task tokens", "Agents’ queries"]
+    assert visitor.texts(".card .against .value") == ["$2.7174", "150", "121,740"]
+    (headline,) = visitor.texts(".headline")
+    # 1.80435 dollars against 2.7174
+    assert "On 30 tasks, the server costs 34% less than the agent’s own grep and read (" in headline
+    (footer,) = visitor.texts("#epic-display footer")
+    assert "modelled, not measured" in footer and DEFAULTS.prices.model in footer
 
 
-def test_every_link_of_the_overview_draws_a_graph(visit):
-    page = visit()
-    expect(page.locator("#epic-display .chart canvas.flot-base")).to_have_count(3)
-    links = page.locator("#epic-display .card, #epic-display tbody tr:nth-child(2) a")
-    assert links.count() == 6
-    for link in links.all():
-        page.evaluate("$('#main-graph').removeData('plot')")
-        link.click()
-        assert plotted(page, "plot.getData()[0].data.length") >= 5
-        expect(page.locator("#epic-display")).to_be_hidden()
-        page.go_back()
+def test_the_overview_gives_each_phase_its_steps_and_its_verdict(visitor):
+    old, first, faster, dearer, crashed, moved = visitor.texts("#epic-display tbody tr")
+    assert "An honest walk" in old and "earlier method" in old
+    assert "another method" in first and "×" not in first and "%" not in first
+    assert "100× faster" in faster and "Accepted" in faster
+    assert "Rejected" in dearer and "broad" in dearer and "calls rose from 60 to 90" in dearer
+    assert "Rejected" in crashed and "newly fails: task-3" in crashed and "1.90× slower" in crashed
+    assert "another machine" in moved and "faster" not in moved
+    assert "−66.7%" in moved  # counts are the same everywhere, and the crash hides nothing
 
 
-def test_phases_are_evenly_spaced_and_labelled_and_only_times_are_logarithmic(visit):
-    page = visit(f"reference/#{LATENCY}")
-    ticks = plotted(page, "plot.getAxes().xaxis.ticks.map(tick => tick.v)")
-    assert ticks == [0, 1, 2, 3, 4, 5]
-    expect(page.locator("#main-graph .flot-x-axis")).to_contain_text("phase-0phase-1phase-2")
-    is_log = "Boolean(plot.getOptions().yaxes[0].transform)"
-    assert plotted(page, is_log)
-    expect(page.locator("#main-graph .flot-y-axis")).to_contain_text("10\xa0ms")
-
-    page.click("#log-scale")
-    expect(page.locator("#main-graph .flot-y-axis")).not_to_contain_text("ms")
-    page.click("#date-scale")
-    expect(page.locator("#main-graph")).to_contain_text(MARKUP)
-
-    visit("reference/#tasks.EachTask.track_calls")
-    expect(page.locator("#main-graph .legend")).to_contain_text(MARKUP)
-    assert not plotted(page, is_log)
+def test_a_crashed_task_comes_first_and_then_the_largest_changes(visitor):
+    (tasks,) = visitor.go("#/commit?id=phase-4")["task_sets"]
+    assert tasks["tasks"][0]["name"] == "task-3"
+    assert visitor.texts(".outcome") == ["now crashed"]
+    (tasks,) = visitor.go("#/commit?id=phase-3")["task_sets"]
+    assert [task["name"] for task in tasks["tasks"]] == TASKS[::-1]
+    # 2.41305 dollars against 2.1087
+    assert "this commit costs 14% more than phase-2 (" in visitor.texts(".against-base")[0]
 
 
-def test_asvs_other_pages_draw(visit):
-    page = visit()
-    page.click("text=Benchmark grid")
-    expect(page.locator(".benchmark-plot canvas.flot-base")).to_have_count(6)
-    page.click("text=Benchmark list")
-    expect(page.locator("#summarylist-body")).to_contain_text(MARKUP)
-    page.click("text=Regressions")
-    expect(page.locator("#regressions-display")).to_be_visible()
-    page.wait_for_load_state("networkidle")
+def test_a_point_names_its_task_and_phase_and_opens_that_tasks_calls(visitor):
+    visitor.go("#tasks.EachTask.track_calls?p-task='task-7'")
+    holder = visitor.page.locator("#main-graph")
+    at = holder.evaluate("x => $(x).data('plot').pointOffset({x: 2, y: 2})")
+    holder.hover(position={"x": at["left"], "y": at["top"]})
+    expect(visitor.page.locator("#graph-tip")).to_contain_text("task-72phase-2")
+    holder.click(position={"x": at["left"], "y": at["top"]})
+    calls = visitor.page.locator('.task[data-task="task-7"] li >> visible=true')
+    expect(calls).to_have_count(3 + 2)
 
 
-def test_the_reference_and_a_users_results_never_mix(published, visit):
-    published.run("asv", "publish")
-    assert published.git("status", "--porcelain") == ""
-    expect(visit("html/").locator("#epic-display tbody")).to_contain_text("7.00 s")
-    expect(visit().locator("#epic-display tbody")).not_to_contain_text("7.00 s")
+def test_a_graph_of_times_has_intervals_and_an_earlier_method_is_a_series_of_its_own(visitor):
+    graph = visitor.go(f"#{AGENT}")["graph"]
+    assert graph["x"]["ticks"] == [[number, f"phase-{number}"] for number in range(6)]
+    assert {series["label"] for series in graph["series"]} == {
+        *("bench", "other", "bench, earlier method")
+    }
+    assert all(x["low"] < x["high"] for series in graph["series"] for x in series["points"])
+    assert graph["y"]["log"] and not visitor.click("#log-scale")["graph"]["y"]["log"]
 
 
-def test_a_time_from_another_machine_is_no_step(published, visit, store, tmp_path):
-    for number, machine in enumerate(["one", "one", "two"]):
-        commit = published.git("rev-parse", f"phase-{number}")
-        store(tmp_path / f"part-{number}", commit, PHASES[number], machine=machine)
-    published.lctx("history", "--merge", *map(str, tmp_path.glob("part-*")))
+def test_each_of_a_graphs_settings_draws_and_back_undoes_it(visitor):
+    plain = visitor.go(f"#{LATENCY}")["graph"]
+    settings = ["#zoom-y-axis", "#even-spacing", "#date-scale"]
+    settings += [
+        f"#graphdisplay-navigation .btn:text-is('{x}')" for x in ("walk", "query", "other")
+    ]
+    for setting in settings:
+        assert visitor.click(setting)["graph"]["series"]
+        assert visitor.page.url != visitor.page.url.partition("?")[0]
+        assert visitor.back()["graph"] == plain
 
-    compose = visit("html/").locator("#epic-display tbody tr").nth(2)
-    expect(compose).to_contain_text("another machine")
-    expect(compose).to_contain_text("−50%")  # counts are the same everywhere
-    thumbnail = (published.path / f".asv/html/graphs/summary/{LATENCY}.json").read_text()
-    assert thumbnail.count("[") == 3
+
+@pytest.mark.parametrize("at_first", [True, False])
+def test_an_unknown_address_says_so(browser, repo, at_first):
+    unknown = ["#nothing", "#/commit", "#/commit?id=ffff", "#/a/b", "#%", "#constructor"]
+    with visiting(browser, repo.path / ".asv/reference", address="#%" * at_first) as visitor:
+        assert visitor.read()["display"] == ("missing" if at_first else "epic")
+        for address in [*unknown, f"#{MARKUP}"]:
+            page = visitor.go(address)
+            assert page["display"] == "missing" and not page["injected"]
+        assert visitor.go("#" + repo.git("rev-parse", "phase-1"))["display"] == "commit"
+        for stale in ("p-path=gone", "x-axis=gone", "machine=gone", "x-axis=path&commit=99"):
+            assert visitor.go(f"#{LATENCY}?{stale}")["display"] == "graph"
 
 
-@pytest.mark.parametrize(
-    ("before", "after", "is_time", "text", "tone"),
-    [
-        (1.0, 1.2, True, "level", "level"),
-        (1.0, 1.7, True, "1.7× slower?", "level"),
-        (1.7, 1.0, True, "1.7× faster?", "level"),
-        (1.0, 2.5, True, "2.5× slower", "worse"),
-        (10_000, 10_001, False, "+1", "worse"),
-        (0, 1, False, "+1", "worse"),
-        (200, 100, False, "−50%", "better"),
-    ],
-)
-def test_steps(before, after, is_time, text, tone):
-    assert epic.step(before, after, is_time) == epic.Step(text, tone)
+def test_the_filter_keeps_the_rows_that_have_every_word(visitor):
+    visitor.go("#/summarylist")
+    visitor.page.fill("#summarylist-body .filter", "RARE walk")
+    (row,) = visitor.texts("#summarylist-body .item >> visible=true")
+    assert "20.0 ms" in row
+
+
+def test_on_a_phone_a_rows_name_stays_beside_its_figures(browser, repo):
+    with visiting(browser, repo.path / ".asv/reference", PHONE) as visitor:
+        visitor.go("#tasks.EachTask.track_calls")
+        sheet = visitor.page.locator("#graph-table .sheet")
+        assert sheet.evaluate("sheet => { sheet.scrollLeft = 9999; return sheet.scrollLeft }") > 0
+        assert sheet.locator("tbody th").first.bounding_box()["x"] >= 0
+
+
+def test_the_reference_and_a_users_results_never_mix(browser, repo, store):
+    local, head = repo.path / "results/local", repo.git("rev-parse", "HEAD")
+    measure(store, local, head, seconds=7.0, calls=1, machine="mine")
+    repo.run("asv", "publish")
+    assert repo.git("status", "--porcelain") == ""
+    for site, is_shown in (("html", True), ("reference", False)):
+        with visiting(browser, repo.path / ".asv" / site) as visitor:
+            assert ("7.00 s" in visitor.read()["text"]) == is_shown
 
 
 def test_each_library_is_pinned_and_has_its_licence():
