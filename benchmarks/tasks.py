@@ -9,3 +9,7 @@ class Total(task_classes.Total):
 
 class EachTask(task_classes.EachTask):
     pass
+
+
+class Broad(task_classes.Broad):
+    pass

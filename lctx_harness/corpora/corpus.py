@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,3 +66,13 @@ class Corpus:
                     f"Cannot copy {self.name}: {error}. Check that TMPDIR has room for it."
                 ) from None
             yield root
+
+    def remove_additions(self, copy: Path) -> None:
+        """Take out of a copy whatever a subject has stored in it."""
+        own = {f"{copy}/{path}" for path in self.files}
+        holding = {os.path.dirname(path) for path in own}
+        for folder, folders, files in os.walk(copy, topdown=False):
+            for name in (*files, *folders):
+                if (path := f"{folder}/{name}") not in own and path not in holding:
+                    with suppress(OSError):  # a folder that leads to the corpus's own files
+                        (os.unlink if name in files or os.path.islink(path) else os.rmdir)(path)

@@ -1,11 +1,11 @@
-"""Base classes for asv. A subclass names its corpus and defines its own `setup_cache`.
+"""Base classes for asv. A subclass names its corpus.
 
-asv repeats `setup` before every call, which would restart the server. So one resident session
-is measured in `setup_cache`, and each `track_` method reads one figure of its record.
+asv repeats `setup` before every call, which would restart the server. So the resident servers are
+measured in `setup_cache`, and each `track_` method reads one figure of the record. A time has a
+sample for each process, divided by the anchor's pace beside it.
 """
 
 import json
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,11 +15,11 @@ from lctx_harness.corpora import catalogue, revisions
 from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.errors import SubjectFailure, Unavailable
 from lctx_harness.history import suite
-from lctx_harness.history.suite import tracked
-from lctx_harness.measure import sampling
-from lctx_harness.measure.workload import Settings, Workload
+from lctx_harness.history.suite import Samples, tracked
+from lctx_harness.measure import agent_workload, anchor, sampling
+from lctx_harness.measure.workload import PROCESSES, Settings, Workload
 from lctx_harness.records import Record
-from lctx_harness.records.rows import RunRow
+from lctx_harness.records.rows import RunRow, ServerRow
 from lctx_harness.repo import phases
 from lctx_harness.storage import cached
 
@@ -53,18 +53,23 @@ class _Resident:
 
     @property
     def version(self) -> str:
-        return suite.version(
-            corpus_pin(self.corpus), self.settings, self.per_class, sampling.VERSION
-        )
+        drawn = self.per_class, sampling.VERSION
+        pin = corpus_pin(self.corpus)
+        return suite.version(pin, self.settings, *drawn, PROCESSES, anchor.VERSION)
+
+    def setup_cache(self) -> Record:
+        return self.measure()
 
     def measure(self) -> Record:
         with suite.loading():  # not above: asv forks for each point, so that process stays small
-            from lctx_harness.measure.latency import measure
+            from lctx_harness.measure.anchored import measure
 
         if corpus_pin(self.corpus) is None:
             return Record("run")
         subject, corpus = suite.subject(), catalogue.open_corpus(self.corpus)
-        return measure([subject], corpus, self.queries(corpus), self.settings)
+        record = measure(subject, corpus, self.queries(corpus), self.settings)
+        suite.keep(self.version, record)
+        return record
 
     def queries(self, corpus: Corpus) -> Sequence[Query]:
         return Workload((self.corpus,)).queries_for(corpus)
@@ -81,16 +86,16 @@ class Search(_Resident):
     param_names = ["path", "query"]
 
     @tracked("seconds", "p50 latency")
-    def track_p50(self, record: Record, path: str, query: str) -> float:
-        return _percentile(record, path, query, 50)
+    def track_p50(self, record: Record, path: str, query: str) -> Samples:
+        return percentile(record, path, query, 50)
 
     @tracked("seconds", "p95 latency")
-    def track_p95(self, record: Record, path: str, query: str) -> float:
-        return _percentile(record, path, query, 95)
+    def track_p95(self, record: Record, path: str, query: str) -> Samples:
+        return percentile(record, path, query, 95)
 
     @tracked("seconds", "p99 latency (about the maximum)")
-    def track_p99(self, record: Record, path: str, query: str) -> float:
-        return _percentile(record, path, query, 99)
+    def track_p99(self, record: Record, path: str, query: str) -> Samples:
+        return percentile(record, path, query, 99)
 
     @tracked("tokens", "Reply tokens")
     def track_tokens(self, record: Record, path: str, query: str) -> int:
@@ -101,21 +106,21 @@ class Search(_Resident):
         return sum(row.parity_misses or 0 for row in _rows(record, path, query))
 
     @tracked("seconds", "Start-up", **_BY_PATH)
-    def track_startup(self, record: Record, path: str) -> float:
-        return _of_server(record, path, "startup_ms") / 1e3
+    def track_startup(self, record: Record, path: str) -> Samples:
+        return _time_of_server(record, path, "startup_ms")
 
     @tracked("seconds", "Index build", **_ALONE)
-    def track_build(self, record: Record) -> float:
-        return _of_server(record, "default", "build_ms") / 1e3
+    def track_build(self, record: Record) -> Samples:
+        return _time_of_server(record, "default", "build_ms")
 
     @tracked("bytes", "Peak memory", **_BY_PATH)
-    def track_memory(self, record: Record, path: str) -> float:
-        return _of_server(record, path, "peak_memory_mb") * 1e6
+    def track_memory(self, record: Record, path: str) -> Samples:
+        return _memory(record, path)
 
     @tracked("tokens", "Schema and instruction tokens", **_ALONE)
     def track_schema_tokens(self, record: Record) -> float:
-        fixed = ("schema_tokens", "instruction_tokens")
-        return sum(_of_server(record, "default", figure) for figure in fixed)
+        server = _servers(record, "default")[0]
+        return server.schema_tokens + server.instruction_tokens
 
 
 class Sampled(_Resident):
@@ -146,24 +151,65 @@ class Sampled(_Resident):
         return [Query(name, tuple(patterns), first_call=True) for name, patterns in kept.items()]
 
     @tracked("seconds", "p50 latency, first call")
-    def track_p50(self, record: Record, queries: str) -> float:
-        return _percentile(record, "default", queries, 50)
+    def track_p50(self, record: Record, queries: str) -> Samples:
+        return percentile(record, "default", queries, 50)
 
     @tracked("seconds", "p95 latency, first call")
-    def track_p95(self, record: Record, queries: str) -> float:
-        return _percentile(record, "default", queries, 95)
+    def track_p95(self, record: Record, queries: str) -> Samples:
+        return percentile(record, "default", queries, 95)
 
     @tracked("seconds", "p99 latency, first call")
-    def track_p99(self, record: Record, queries: str) -> float:
-        return _percentile(record, "default", queries, 99)
+    def track_p99(self, record: Record, queries: str) -> Samples:
+        return percentile(record, "default", queries, 99)
 
     @tracked("seconds", "Index build", **_ALONE)
-    def track_build(self, record: Record) -> float:
-        return _of_server(record, "default", "build_ms") / 1e3
+    def track_build(self, record: Record) -> Samples:
+        return _time_of_server(record, "default", "build_ms")
 
     @tracked("bytes", "Peak memory", **_ALONE)
-    def track_memory(self, record: Record) -> float:
-        return _of_server(record, "default", "peak_memory_mb") * 1e6
+    def track_memory(self, record: Record) -> Samples:
+        return _memory(record, "default")
+
+
+class Agent(_Resident):
+    """Searches shaped like real agents', each timed on its first call, on the default path."""
+
+    searches = 100
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(iters=1, walk=False, timeout=300)
+
+    @property
+    def version(self) -> str:
+        return suite.version(super().version, self.searches, agent_workload.VERSION)
+
+    def queries(self, corpus: Corpus) -> Sequence[Query]:
+        return [agent_workload.sample_agent(corpus, self.searches)]
+
+    @tracked("seconds", "p50 latency, agents' searches")
+    def track_p50(self, record: Record) -> Samples:
+        return percentile(record, "default", "all", 50)
+
+    @tracked("seconds", "p95 latency, agents' searches")
+    def track_p95(self, record: Record) -> Samples:
+        return percentile(record, "default", "all", 95)
+
+    @tracked("seconds", "p99 latency, agents' searches")
+    def track_p99(self, record: Record) -> Samples:
+        return percentile(record, "default", "all", 99)
+
+    @tracked("tokens", "Reply tokens, agents' searches")
+    def track_tokens(self, record: Record) -> int:
+        return sum(row.total_tokens or 0 for row in _rows(record, "default", "all"))
+
+    @tracked("seconds", "Index build")
+    def track_build(self, record: Record) -> Samples:
+        return _time_of_server(record, "default", "build_ms")
+
+    @tracked("bytes", "Peak memory")
+    def track_memory(self, record: Record) -> Samples:
+        return _memory(record, "default")
 
 
 def _rows(record: Record, path: str, query: str) -> list[RunRow]:
@@ -176,13 +222,26 @@ def _rows(record: Record, path: str, query: str) -> list[RunRow]:
     return rows
 
 
-def _percentile(record: Record, path: str, query: str, rank: int) -> float:
-    samples = [sample for row in _rows(record, path, query) for sample in row.samples_ms or ()]
-    return float(np.percentile(samples, rank)) / 1e3 if samples else math.nan
+def percentile(record: Record, path: str, query: str, rank: int) -> Samples:
+    by_process: dict[int, list[float]] = {}
+    for row in _rows(record, path, query):
+        raw_ms = iter(row.samples_ms or ())
+        for number, paces in enumerate(row.paces):
+            by_process.setdefault(number, []).extend(next(raw_ms) / pace for pace in paces)
+    return suite.samples([float(np.percentile(each, rank)) / 1e3 for each in by_process.values()])
 
 
-def _of_server(record: Record, path: str, figure: str) -> float:
-    """NaN, which asv shows as n/a, where there is no such figure: a walk builds no index."""
+def _servers(record: Record, path: str) -> list[ServerRow]:
     _rows(record, path, "all")  # a process that gave any wrong answer gets no figures
-    (server,) = (row for row in record.servers if (row.path == "walk") == (path == "walk"))
-    return math.nan if (value := getattr(server, figure)) is None else float(value)
+    return [row for row in record.servers if (row.path == "walk") == (path == "walk")]
+
+
+def _time_of_server(record: Record, path: str, figure: str) -> Samples:
+    """No samples where there is no such figure: a walk builds no index."""
+    timed = (each for each in _servers(record, path) if each.get(figure) is not None)
+    return suite.samples([each[figure] / each["pace"] / 1e3 for each in timed])
+
+
+def _memory(record: Record, path: str) -> Samples:
+    peaks = (each.peak_memory_mb for each in _servers(record, path))
+    return suite.samples([peak * 1e6 for peak in peaks if peak is not None])

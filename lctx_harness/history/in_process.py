@@ -1,55 +1,137 @@
-"""The base class of the `time_` benchmarks, which import the engine and call it directly."""
+"""The base class of the benchmarks that call the engine directly, with no MCP and no pipe."""
 
-import functools
-import importlib
+import json
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence, Set
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from lctx_harness.corpora.catalogue import open_corpus
+from lctx_harness.corpora.corpus import Corpus, Query
+from lctx_harness.corpora.lookup import Lookup
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.history import classes, suite
-from lctx_harness.measure.oracle import expected_hits
-from lctx_harness.measure.workload import Settings
+from lctx_harness.measure import anchor as anchors
+from lctx_harness.measure.oracle import Hit, expected_hits
+from lctx_harness.measure.turns import Contender, fault_in, time_beside
+from lctx_harness.measure.workload import PROCESSES, Settings
+from lctx_harness.records import Record
+from lctx_harness.records.rows import RunRow
+
+_WORKER = Path(__file__).with_name("in_process_worker.py")
+_CALLS = 21
 
 
 class InProcess:
     corpus: str
     params = [classes.PATHS, classes.QUERIES]
     param_names = ["path", "query"]
-    rounds = 1
-    repeat = (3, 15, 0.2)  # fewest samples, most samples, seconds
-    warmup_time = 0.01
-    sample_time = 0.005
 
     @property
     def version(self) -> str:
-        return suite.version(classes.corpus_pin(self.corpus), Settings.max_results, self.repeat)
+        pin = classes.corpus_pin(self.corpus)
+        return suite.version(pin, Settings.max_results, _CALLS, PROCESSES, anchors.VERSION)
 
-    def setup(self, path: str, query: str) -> None:
-        self.engine, self.pattern = _checked_engine(self.corpus, path, query)
+    def setup_cache(self) -> Record:
+        record = Record("run")
+        if classes.corpus_pin(self.corpus) is not None:
+            suite.subject()  # refuses another commit's engine
+            record.rows += _measure(open_corpus(self.corpus), self.params[0])
+            suite.keep(self.version, record)
+        return record
+
+    def setup(self, record: Record, *_: str) -> None:
+        if not record.rows:
+            raise NotImplementedError(f"the corpus {self.corpus} does not exist yet")
 
     @suite.tracked("seconds", "Search, in process")
-    def time_search(self, path: str, query: str) -> None:
-        self.engine.search(self.pattern, max_results=Settings.max_results)
+    def track_search(self, record: Record, path: str, query: str) -> suite.Samples:
+        return classes.percentile(record, path, query, 50)
 
 
-@functools.cache  # asv repeats `setup` before every sample
-def _checked_engine(name: str, path: str, query: str) -> tuple[Any, str]:
-    if classes.corpus_pin(name) is None:
-        raise NotImplementedError(f"the corpus {name} does not exist yet")
-    package = importlib.import_module("lctx_engine")  # the measured commit's, of any phase
-    suite.check_engine(Path(package.__path__[0]))
-    corpus = open_corpus(name)
-    (pattern,) = next(each.patterns for each in corpus.queries if each.name == query)
-    engine = package.Engine(corpus.root, index=path == "default")
-    engine.wait_ready()
-    expected = expected_hits(corpus, [pattern])[pattern]
-    for limit in (len(expected) + 1, Settings.max_results):
-        found = {(hit.path, hit.line) for hit in engine.search(pattern, max_results=limit).hits}
-        due = min(limit, len(expected))
-        if not found <= expected or len(found) != due:
-            raise SubjectFailure(
-                f"parity miss on '{pattern}', in process: {len(found & expected)} right hits "
-                f"where {due} were due, and {len(found - expected)} wrong."
-            )
-    return engine, pattern
+class _Found(NamedTuple):
+    elapsed_ms: float
+    hits: Set[Hit]
+
+
+class _Search(Contender[_Found]):
+    """One query on one path, in whichever process is its `worker` now."""
+
+    worker: "subprocess.Popen[str]"
+
+    def __init__(self, query: Query, expected: Set[Hit]) -> None:
+        self.query, self._expected = query, expected
+        self.samples_ms: list[float] = []
+        self.paces: list[list[float]] = []
+
+    def pids(self) -> list[int]:
+        return [self.worker.pid]
+
+    def ask(self, lookup: Lookup, limit: int = Settings.max_results) -> _Found:
+        assert self.worker.stdin and self.worker.stdout
+        with suppress(BrokenPipeError):
+            print(json.dumps([lookup.pattern, limit]), file=self.worker.stdin, flush=True)
+        reply = self.worker.stdout.readline()
+        if not reply.startswith("["):
+            said = (reply + self.worker.stdout.read()).strip().rpartition("\n")[2]
+            raise SubjectFailure(f"the engine's process ended: {said}")
+        elapsed_ms, hits = json.loads(reply)
+        return _Found(elapsed_ms, {(path, line) for path, line in hits})
+
+    def check_whole_answer(self) -> None:
+        with self.catching():
+            due = len(self._expected)
+            self._check(self.ask(self.query.lookups[0], due + 1), due)
+
+    def keep(self, answers: Sequence[tuple[Lookup, _Found]]) -> None:
+        for _, found in answers:
+            self._check(found, min(Settings.max_results, len(self._expected)))
+            self.samples_ms.append(found.elapsed_ms)
+
+    def row(self, corpus: str, path: str) -> RunRow:
+        row = RunRow(subject="engine", corpus=corpus, query=self.query.name, path=path)
+        if self.failure:
+            row.status, row.reason = "failed", self.failure
+        else:
+            row.samples_ms, row.paces = self.samples_ms, self.paces
+        return row
+
+    def _check(self, found: _Found, due: int) -> None:
+        if fault := fault_in(found.hits, self._expected, due):
+            raise SubjectFailure(f"parity miss on '{self.query.patterns[0]}', in process: {fault}")
+
+
+def _measure(corpus: Corpus, paths: Sequence[str]) -> list[RunRow]:
+    expected = expected_hits(corpus, [query.patterns[0] for query in corpus.queries])
+    searches = {
+        path: [_Search(query, expected[query.patterns[0]]) for query in corpus.queries]
+        for path in paths
+    }
+    for number in range(PROCESSES):
+        for path, own in searches.items():
+            with anchors.started() as anchor, _worker(corpus.root, path) as worker:
+                anchor.follow(worker.pid)
+                for each in own:
+                    each.worker = worker
+                    if number == 0:
+                        each.check_whole_answer()
+                    each.paces.append(time_beside(anchor, each, each.query, _CALLS))
+    return [each.row(corpus.name, path) for path, own in searches.items() for each in own]
+
+
+@contextmanager
+def _worker(root: Path, path: str) -> Iterator["subprocess.Popen[str]"]:
+    command = [sys.executable, "-I", str(_WORKER), str(root), path]
+    pipes = subprocess.PIPE, subprocess.PIPE, subprocess.STDOUT
+    with (
+        suppress(BrokenPipeError),  # on closing the input of one that has ended
+        subprocess.Popen(
+            command, stdin=pipes[0], stdout=pipes[1], stderr=pipes[2], text=True
+        ) as worker,
+    ):
+        try:
+            yield worker
+        finally:
+            worker.kill()

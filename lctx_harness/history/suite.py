@@ -3,9 +3,10 @@
 import gc
 import hashlib
 import json
+import math
 import os
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ from lctx_harness.records import Record
 from lctx_harness.subjects.subject import Subject
 
 F = TypeVar("F", bound=Callable[..., Any])
+Samples = dict[str, Any] | float
 
 NOTES_VARIABLE = "LCTX_BENCH_NOTES"  # the folder from which the plugin takes what `keep` leaves
 
@@ -35,7 +37,8 @@ def subject() -> Subject:
         return measured.described()
     env_dir = Path(os.environ["ASV_ENV_DIR"])
     if measured.is_engine:
-        check_engine(guard.engine_folder(env_dir / "bin" / "python"))
+        engine = guard.engine_folder(env_dir / "bin" / "python")
+        guard.check(engine, measured.folder, os.environ["ASV_COMMIT"])
     return measured.built(env_dir)
 
 
@@ -51,11 +54,6 @@ def loading() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
-
-
-def check_engine(folder: Path) -> None:
-    if "ASV_ENV_DIR" in os.environ:
-        guard.check(folder, target().folder, os.environ["ASV_COMMIT"])
 
 
 def settings() -> Settings:
@@ -86,9 +84,9 @@ def keep(version: str, record: Record) -> None:
         Path(folder, f"{version}.json").write_text(json.dumps(parts), encoding="utf-8")
 
 
-def once(seconds: float) -> dict[str, Any]:
-    """A time that was taken once. It is drawn, but never flagged as a change."""
-    return {"samples": [seconds], "number": 1}
+def samples(values: Sequence[float]) -> Samples:
+    """A point with its spread. One value is drawn but never flagged, and none is asv's n/a."""
+    return {"samples": list(values), "number": 1} if values else math.nan
 
 
 def tracked(unit: str, pretty_name: str, **attributes: object) -> Callable[[F], F]:

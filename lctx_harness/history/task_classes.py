@@ -1,24 +1,41 @@
-"""Base classes for asv that track the scripted agent's tasks. Both read one evaluation."""
+"""Base classes for asv that track the scripted agent's tasks. Each set is run once a commit."""
 
+import hashlib
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-from lctx_harness.agent.tasks.files import DEFAULT, TaskSet, built_in_sets, load_tasks
+from lctx_harness.agent.tasks import derivation
+from lctx_harness.agent.tasks.files import (
+    BROAD,
+    DEFAULT,
+    TaskSet,
+    built_in_sets,
+    load_tasks,
+    read_tasks,
+)
 from lctx_harness.agent.yardstick import yardstick
-from lctx_harness.errors import SubjectFailure
+from lctx_harness.errors import SubjectFailure, Unavailable
 from lctx_harness.history import suite
 from lctx_harness.history.classes import corpus_pin
 from lctx_harness.history.suite import tracked
 from lctx_harness.records import Record
 from lctx_harness.records.rows import EvalRow
+from lctx_harness.storage import recall, remember
+from lctx_harness.subjects.subject import Subject, load_subject
+
+BASELINE = "grep"
+
+
+def _located(spec: str) -> str | Path:
+    return spec if spec in built_in_sets() else suite.target().folder / spec
 
 
 @cache
 def _task_set(spec: str) -> TaskSet:
-    target = suite.target()
+    target, tasks = suite.target(), load_tasks(_located(spec))
     if spec not in built_in_sets():
-        return load_tasks(target.folder / spec)
-    tasks = load_tasks(spec)
+        return tasks
     # `self` is a commit of lctx-bench, which another server's repository does not hold.
     return tasks.only([t.id for t in tasks.tasks if target.is_engine or t.corpus != "self"])
 
@@ -38,26 +55,11 @@ class _Evaluated:
         return suite.version(yardstick(tasks), pins)
 
     def setup_cache(self) -> Record:
-        with suite.loading():  # not above: asv forks for each point, so that process stays small
-            from lctx_harness.agent.evaluation import evaluate
-
-        record = evaluate([suite.subject()], _task_set(self.tasks))
-        if record.provenance.interrupted:
-            raise KeyboardInterrupt
-        for row in _rows(record):  # the calls stay; the replies are other projects' code
-            for call in row.transcript:
-                call.reply = None
-                call.pop("files", None)
-        suite.keep(self.version, record)
-        for row in _rows(record):  # asv loads the record again for every point
-            row.pop("transcript", None)
-        return record
+        record = _evaluate(suite.subject(), _task_set(self.tasks))
+        return _kept(self.version, record)
 
     def setup(self, record: Record, *task: str) -> None:
-        # A total over fewer tasks would look like a gain, so it is left out with them.
-        for row in _rows(record, *task):
-            if row.status == "skipped":
-                raise NotImplementedError(row.reason)
+        _skip_unless_whole(_rows(record, *task))
 
 
 class Total(_Evaluated):
@@ -72,8 +74,8 @@ class Total(_Evaluated):
         return int(_sum(_rows(record), "turns"))
 
     @tracked("seconds", "Modelled time, all tasks")
-    def track_seconds(self, record: Record) -> float:
-        return float(_sum(_rows(record), "seconds"))
+    def track_seconds(self, record: Record) -> suite.Samples:
+        return suite.samples([_sum(_rows(record), "seconds")])
 
     @tracked("calls", "Tool calls, all tasks")
     def track_calls(self, record: Record) -> int:
@@ -88,8 +90,8 @@ class Total(_Evaluated):
         return int(_sum(_rows(record), "billed_tokens"))
 
     @tracked("seconds", "Wall time in tool calls, all tasks")
-    def track_wall_time(self, record: Record) -> dict[str, Any]:
-        return suite.once(_sum(_rows(record), "wall_ms") / 1e3)
+    def track_wall_time(self, record: Record) -> suite.Samples:
+        return suite.samples([_sum(_rows(record), "wall_ms") / 1e3])
 
     @tracked("tasks", "Failed tasks")
     def track_failed_tasks(self, record: Record) -> int:
@@ -118,6 +120,106 @@ class EachTask(_Evaluated):
     @tracked("tasks", "A task failed")
     def track_failed(self, record: Record, task: str) -> int:
         return 1 - int(_sum(_rows(record, task), "passed"))
+
+
+class Broad:
+    """The derived tasks, with the server and with an agent's own tools alone.
+
+    Sums over all tasks, passed or not: read them beside the failed tasks.
+    """
+
+    tasks = BROAD
+    params = [["server", BASELINE]]
+    param_names = ["side"]
+
+    @property
+    def version(self) -> str:
+        """Of the recipes, since deriving the tasks needs their corpora."""
+        recipes = read_tasks(_located(self.tasks))
+        pins = [recipes.archives.get(name) or corpus_pin(name) for name in recipes.corpora]
+        return suite.version(yardstick(recipes), recipes.recipes, pins, derivation.VERSION)
+
+    def setup_cache(self) -> Record:
+        try:
+            tasks = _task_set(self.tasks)
+        except Unavailable as missing:
+            row = EvalRow(subject="", task="", status="skipped", reason=str(missing))
+            return Record("eval", [row])
+        record = _evaluate(suite.subject(), tasks)
+        record.rows += _baseline_rows(tasks)
+        return _kept(self.version, record)
+
+    def setup(self, record: Record, side: str) -> None:
+        _skip_unless_whole(_rows(record))
+
+    @tracked("dollars", "Modelled dollars at frozen prices, broad tasks")
+    def track_usd(self, record: Record, side: str) -> float:
+        return round(float(_sum(_of_side(record, side), "usd")), 6)
+
+    @tracked("turns", "Turns of the model, broad tasks")
+    def track_turns(self, record: Record, side: str) -> int:
+        return int(_sum(_of_side(record, side), "turns"))
+
+    @tracked("calls", "Tool calls, broad tasks")
+    def track_calls(self, record: Record, side: str) -> int:
+        return int(_sum(_of_side(record, side), "calls"))
+
+    @tracked("tokens", "Billed tokens, broad tasks")
+    def track_billed_tokens(self, record: Record, side: str) -> int:
+        return int(_sum(_of_side(record, side), "billed_tokens"))
+
+    @tracked("tasks", "Failed tasks, broad tasks")
+    def track_failed_tasks(self, record: Record, side: str) -> int:
+        rows = _of_side(record, side)
+        return len(rows) - int(_sum(rows, "passed"))
+
+
+def _evaluate(subject: Subject, tasks: TaskSet) -> Record:
+    with suite.loading():  # not above: asv forks for each point, so that process stays small
+        from lctx_harness.agent.evaluation import evaluate
+
+    record = evaluate([subject], tasks)
+    if record.provenance.interrupted:
+        raise KeyboardInterrupt
+    return record
+
+
+def _baseline_rows(tasks: TaskSet) -> list[EvalRow]:
+    """The same for every commit, so they are kept until the tasks or the harness change."""
+    harness = Path(__file__).parents[1]
+    sources = sorted(file for kind in ("py", "toml") for file in harness.rglob(f"*.{kind}"))
+    digest = hashlib.sha256(b"".join([tasks.digest.encode(), *map(Path.read_bytes, sources)]))
+    key = f"tasks/{BASELINE}-{digest.hexdigest()[:16]}.json"
+    if (rows := recall(key)) is None:
+        record = _evaluate(load_subject(BASELINE), tasks)
+        rows = [row | {"transcript": []} for row in record.rows]
+        if all(row.status == "ok" for row in record.rows):
+            remember(key, rows)
+    return _rows(Record("eval", rows))
+
+
+def _kept(version: str, record: Record) -> Record:
+    for row in _rows(record):  # the calls stay; the replies are other projects' code
+        for call in row.transcript:
+            call.reply = None
+            call.pop("files", None)
+    suite.keep(version, record)
+    for row in _rows(record):  # asv loads the record again for every point
+        row.pop("transcript", None)
+    return record
+
+
+def _skip_unless_whole(rows: list[EvalRow]) -> None:
+    """A total over fewer tasks would look like a gain, so it is left out with them."""
+    for row in rows:
+        if row.status == "skipped":
+            raise NotImplementedError(row.reason)
+
+
+def _of_side(record: Record, side: str) -> list[EvalRow]:
+    """By place, since a server may have any name."""
+    rows = _rows(record)
+    return rows[len(rows) // 2 :] if side == BASELINE else rows[: len(rows) // 2]
 
 
 def _rows(record: Record, task: str | None = None) -> list[EvalRow]:

@@ -14,11 +14,14 @@ import psutil
 
 
 @contextmanager
-def on_one_core(pids: Sequence[int]) -> Iterator[None]:
+def on_one_core(pids: Sequence[int], with_caller: bool = False) -> Iterator[None]:
     """Binds the main thread of each process and of its descendants. Only Linux can."""
     with ExitStack() as stack:
         if sys.platform == "linux":
             core = random.choice(sorted(os.sched_getaffinity(0)))
+            if with_caller:  # then no core has to wake, which an anchor could not cancel
+                stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
+                os.sched_setaffinity(0, {core})
             for pid in pids:
                 with suppress(psutil.Error):  # a server that has died fails its next call
                     server = psutil.Process(pid)

@@ -45,6 +45,11 @@ class Side:
     def live(self) -> list[Trial]:
         return [trial for trial in self.trials if trial.failure is None]
 
+    def forget_earlier_processes(self, corpus: Corpus) -> None:
+        """The next one finds no stored index, so its build is a build."""
+        self.resident.forget()
+        corpus.remove_additions(self.resident.root)
+
     def process_figures(self, corpus: str) -> ServerRow:
         session = self.resident.session()
         builds_nothing = self.path == "default" and session.subject.walk
@@ -73,7 +78,7 @@ def measure_workload(subjects: Sequence[Subject], workload: Workload, settings: 
 
 
 @contextmanager
-def _rare_collections() -> Iterator[None]:
+def rare_collections() -> Iterator[None]:
     """Hit sets are millions of small tuples, which the collector would scan again and again."""
     usual = gc.get_threshold()
     gc.set_threshold(1_000_000)
@@ -83,7 +88,7 @@ def _rare_collections() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-@_rare_collections()
+@rare_collections()
 def measure(
     subjects: Sequence[Subject],
     corpus: Corpus,

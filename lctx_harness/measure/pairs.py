@@ -87,6 +87,7 @@ class Pairs:
                 self.stop()
                 self._running = random.sample(sides, 2)
                 for side in self._running:  # one at a time, since the start is timed too
+                    side.forget_earlier_processes(self._corpus)
                     with suppress(SubjectFailure):  # the resident raises it again for each row
                         side.resident.session()
                 for row in random.sample(due, len(due)):

@@ -5,6 +5,7 @@ calls as turns, 0.04 with turns of 5, and 0.14 with turns of 40. But single call
 so a time that stands alone is taken in turns of ten.
 """
 
+import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence, Set
@@ -16,12 +17,17 @@ import numpy as np
 from lctx_harness.corpora.corpus import Query
 from lctx_harness.corpora.lookup import Lookup
 from lctx_harness.errors import SubjectFailure
+from lctx_harness.measure.anchor import Anchor
 from lctx_harness.measure.cores import on_one_core
 from lctx_harness.measure.oracle import Hit
+from lctx_harness.measure.workload import PROCESSES
 
 _CALLS_A_TURN = 10
 # Calls this short depend on the core that they land on. Longer ones may use several cores.
 _QUICK_MS = 2.0
+_SURELY_SLOW_MS, _PROBES = 15.0, 3
+# Beside an anchor, a process that has made its share of a query's calls stops after this long.
+_ENOUGH_MS = 25.0
 # Warms a server for first calls without asking any of their queries.
 _WARM_UP = Lookup("warm_up_only")
 
@@ -65,11 +71,12 @@ def take_turns(
     iters: int,
     call_by_call: bool = False,
     enough: Callable[[int, float], bool] = lambda calls, spent_ms: False,
+    anchor: Anchor | None = None,
 ) -> None:
     """Each makes the query's calls, until `enough` says so or all are made.
 
     `call_by_call` is for ratios: the calls at one position are made back to back, on one core if
-    they are quick, and checked only at the end.
+    they are quick, and checked only at the end. An `anchor` takes its turn after each timed call.
     """
     calls = list(query.lookups) * (1 if query.first_call else iters)
     warm_up = _WARM_UP if query.first_call else calls[0]
@@ -94,20 +101,47 @@ def take_turns(
                 with each.catching():
                     each.keep(answers)
 
+    def probe(warm: bool) -> float:
+        return max(one_round([warm_up], warm), default=0)
+
     quick = False
     if call_by_call:
-        probes = one_round([warm_up], warm=True)
-        quick = not query.first_call and max(probes, default=0) < _QUICK_MS
+        slowest = probe(warm=not anchor)
+        # With few processes, one that is taken for slow by mistake would hide a change.
+        for _ in range(_PROBES if anchor else 0):
+            if _QUICK_MS <= slowest < _SURELY_SLOW_MS:
+                slowest = probe(warm=False)
+        quick = not query.first_call and slowest < _QUICK_MS
         keep(timed=False)
     size, spent_ms = 1 if call_by_call else _CALLS_A_TURN, 0.0
-    with on_one_core([pid for each in contenders if quick for pid in each.pids()]):
+    bound = [pid for each in contenders if quick for pid in each.pids()]
+    with on_one_core(bound, with_caller=quick and anchor is not None):
         for start in range(0, len(calls), size):
-            spent_ms += sum(one_round(calls[start : start + size], warm=not call_by_call))
+            times = one_round(calls[start : start + size], warm=not call_by_call)
+            spent_ms += sum(times)
+            if anchor:
+                anchor.paces += map(anchor.pace, times)
             if not call_by_call:
                 keep()
             if enough(start + size, spent_ms):
                 break
     keep()
+
+
+def time_beside(anchor: Anchor, contender: Contender[Any], query: Query, iters: int) -> list[float]:
+    """One process's share of a query, and the pace beside each call.
+
+    All processes together make at least `iters` calls. Of a quick query, each makes that many.
+    """
+    share = math.ceil(iters / PROCESSES)
+
+    def enough(calls: int, spent_ms: float) -> bool:
+        is_done = not query.first_call and calls >= share and spent_ms > _ENOUGH_MS
+        return is_done or contender.failure is not None
+
+    anchor.paces = []
+    take_turns([contender], query, iters, call_by_call=True, enough=enough, anchor=anchor)
+    return [round(pace, 4) for pace in anchor.paces]
 
 
 def fault_in(hits: Set[Hit], allowed: Set[Hit], due: int) -> str | None:

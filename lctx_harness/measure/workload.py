@@ -15,6 +15,8 @@ from lctx_harness.user_files import read_text
 
 # Raise this when the way of measuring changes: it is part of every asv version.
 METHOD_VERSION = 1
+# Behind each timed point of a history. With fewer, asv's test could not tell two points apart.
+PROCESSES = 7
 MAX_QUERIES = 10_000
 
 

@@ -48,6 +48,9 @@ class RunRow(_Timed):
     jaccard: float | None = None
     parity_misses: int | None = None
     lines_unchecked: int | None = None
+    total_tokens: int | None = None
+    paces: list[list[float]] = []
+    """In a history: for each process, the anchor's pace beside each of its `samples_ms`."""
 
 
 class MeasuredQuery(RunRow):
@@ -185,6 +188,8 @@ class ServerRow(Fields):
     server: str | None = None
     startup_ms: float | None = None
     build_ms: float | None = None
+    pace: float | None = None
+    """In a history: the anchor's pace around the start and the build."""
     warm_up_ms: float | None = None
     peak_memory_mb: float | None = None
     tools: int | None = None

@@ -22,7 +22,7 @@ class Resident:
         on_start: Callable[[Session], None] = lambda _: None,
     ) -> None:
         self.subject, self.walk, self.timeout = subject, walk, timeout
-        self._root, self._parity, self._on_start = root, parity, on_start
+        self.root, self._parity, self._on_start = root, parity, on_start
         self._session: Session | None = None
         self._failure: SubjectFailure | Unavailable | None = None
 
@@ -34,7 +34,7 @@ class Resident:
             try:
                 self._session = Session(
                     self.subject,
-                    self._root,
+                    self.root,
                     walk=self.walk,
                     parity=self._parity,
                     timeout=self.timeout,
@@ -51,6 +51,11 @@ class Resident:
         """The next call to `session` starts a fresh process, as it does after a crash."""
         if self._session:
             self._session.close()
+
+    def forget(self) -> None:
+        """As `stop`, but the next process counts as the first: its build is its own."""
+        self.stop()
+        self._session = None
 
     def __enter__(self) -> Self:
         return self

@@ -29,7 +29,12 @@ def _discover_default(discover: Any, *args: Any, regex: Any = None, **options: A
 
     Hiding it from discovery instead would drop its stored points from the site.
     """
-    return discover(*args, regex=regex or DEFAULT_BENCHMARKS, **options)
+    benchmarks = discover(*args, regex=regex or DEFAULT_BENCHMARKS, **options)
+    for benchmark in benchmarks.values():
+        # asv would run an inherited `setup_cache` once for all subclasses, whatever their corpus.
+        if (key := benchmark.get("setup_cache_key") or "").startswith("history."):
+            benchmark["setup_cache_key"] = f"{key}:{benchmark['version']}"
+    return benchmarks
 
 
 def _unless_taken_once(is_better: Any, *args: Any, **options: Any) -> bool:

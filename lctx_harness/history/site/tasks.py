@@ -23,7 +23,7 @@ class TaskChange:
     @property
     def rise(self) -> int:
         """In billed tokens. Nothing where a side has no figure."""
-        before, after = self.before and self.before.billed_tokens, self.after.billed_tokens
+        before, after = self.before.billed_tokens if self.before else None, self.after.billed_tokens
         return 0 if before is None or after is None else after - before
 
     @property

@@ -135,7 +135,7 @@ def test_init_overwrites_nothing(repo):
 
     assert "kept  lctx-bench.toml" in repo.lctx("init")
     assert "wrote" not in repo.lctx("init", "--build", "other")
-    assert repo.lctx("init", "--tasks", "--workflow").count("wrote") == 2
+    assert repo.lctx("init", "--tasks", "--workflow").count("wrote") == 3  # with the wheel
 
     assert {name: (repo.path / name).read_text() for name in theirs} == theirs
     ours = json.loads((repo.path / "asv.lctx.json").read_text())

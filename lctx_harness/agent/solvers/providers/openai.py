@@ -96,8 +96,8 @@ class _Responses:
                 stop = live.REFUSED
             self._items.append(kept)
         usage = response.usage
-        used = (usage.input_tokens, usage.output_tokens) if usage else (None, None)
-        return live.ModelTurn(response.output_text, calls, *used, stop)
+        read, wrote = (usage.input_tokens, usage.output_tokens) if usage else (None, None)
+        return live.ModelTurn(response.output_text, calls, read, wrote, stop)
 
 
 class _Completions:
@@ -136,8 +136,8 @@ class _Completions:
         stop = live.TOO_LONG if choice.finish_reason == "length" else None
         if choice.finish_reason == "content_filter" or message.get("refusal"):
             stop = live.REFUSED
-        used = (usage.prompt_tokens, usage.completion_tokens) if usage else (None, None)
-        return live.ModelTurn(message.get("content") or "", calls, *used, stop)
+        read, wrote = (usage.prompt_tokens, usage.completion_tokens) if usage else (None, None)
+        return live.ModelTurn(message.get("content") or "", calls, read, wrote, stop)
 
 
 def _function(tool: Mapping[str, Any]) -> dict[str, Any]:
