@@ -43,7 +43,8 @@ _EDITS = {
         ("register_page('', function(params) {",
          "register_page('summarygrid', function(params) {\n"
          "        document.title = 'All benchmarks · ' + $.asv.main_json.project;"),
-        ("        make_summary();", "        make_summary();\n        $(window).trigger('scroll');",),
+        ("        make_summary();",
+         "        make_summary();\n        $(window).trigger('scroll');"),
         ("var group = bm_name.slice(0, i);", "var group = $.lctx.site.names[bm_name].workload;"),
         ("$.each(main_json.benchmarks, function(bm_name, bm) {",
          "$.each($.lctx.site.names, function(bm_name) {"),
@@ -77,7 +78,8 @@ _EDITS = {
         ('"plotclick", function (event, pos, item) {',
          '"plotclick", function (event, pos, item) {\n'
          "            if (item && !select_reference) return $.lctx.graph.click(item);"),
-        ("reference = item.datapoint[1];", "reference = item.series.figures[item.dataIndex].value;",),
+        ("reference = item.datapoint[1];",
+         "reference = item.series.figures[item.dataIndex].value;"),
         ("current_revisions.slice();\n            revisions.sort();", "$.lctx.graph.revisions();"),
         ("button.text($.asv.get_commit_hash(rev)\n"
          '                                + " "\n'
@@ -89,7 +91,8 @@ _EDITS = {
     ],
     "index.html": [
         ("<html>", '<html lang="en">'),
-        ("<title>", '<meta name="viewport" content="width=device-width, initial-scale=1">\n<title>',),
+        ("<title>",
+         '<meta name="viewport" content="width=device-width, initial-scale=1">\n<title>'),
         ('id="project-name" href="#" class="navbar-link" target="_blank"',
          'id="project-name" href="#" class="navbar-link"'),
         ('<li id="nav-li-" class="active"><a href="#/">',
