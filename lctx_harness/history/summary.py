@@ -1,5 +1,6 @@
 """A history in a few lines a commit, for a terminal."""
 
+import re
 from collections.abc import Iterator, Sequence
 from math import log
 
@@ -75,7 +76,9 @@ def _totals(changes: list[FigureChange], comparison: Comparison) -> Iterator[str
 
 
 def _short_name(change: FigureChange) -> str:
-    title, params = change.after.title.removesuffix(", all tasks"), change.after.key.params
+    title = re.sub(", (all|derived) tasks$| at frozen prices", "", change.after.title)
+    title = re.sub(" of the model$", "", title)
+    params = [each for each in change.after.key.params if each != "server"]
     return f"{title} ({', '.join(params)})" if params else title
 
 

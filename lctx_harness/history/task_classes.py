@@ -152,23 +152,23 @@ class Broad:
     def setup(self, record: Record, side: str) -> None:
         _skip_unless_whole(_rows(record))
 
-    @tracked("dollars", "Modelled dollars at frozen prices, broad tasks")
+    @tracked("dollars", "Modelled dollars at frozen prices, derived tasks")
     def track_usd(self, record: Record, side: str) -> float:
         return round(float(_sum(_of_side(record, side), "usd")), 6)
 
-    @tracked("turns", "Turns of the model, broad tasks")
+    @tracked("turns", "Turns of the model, derived tasks")
     def track_turns(self, record: Record, side: str) -> int:
         return int(_sum(_of_side(record, side), "turns"))
 
-    @tracked("calls", "Tool calls, broad tasks")
+    @tracked("calls", "Tool calls, derived tasks")
     def track_calls(self, record: Record, side: str) -> int:
         return int(_sum(_of_side(record, side), "calls"))
 
-    @tracked("tokens", "Billed tokens, broad tasks")
+    @tracked("tokens", "Billed tokens, derived tasks")
     def track_billed_tokens(self, record: Record, side: str) -> int:
         return int(_sum(_of_side(record, side), "billed_tokens"))
 
-    @tracked("tasks", "Failed tasks, broad tasks")
+    @tracked("tasks", "Failed tasks, derived tasks")
     def track_failed_tasks(self, record: Record, side: str) -> int:
         rows = _of_side(record, side)
         return len(rows) - int(_sum(rows, "passed"))

@@ -117,7 +117,7 @@ def columns(timeline: Timeline) -> list[Column]:
         if names and all(each.title != _STANDS_IN_FOR.get(wanted.title) for each in found):
             stop, point = rows[names[0]]
             runs = [run for run in stop.commit.tasks.values() if run.version == point.version]
-            which = "broad tasks" if ".Broad." in point.key.benchmark else "tasks"
+            which = "derived tasks" if ".Broad." in point.key.benchmark else "tasks"
             counted = f"{len(runs[0].rows)} {which}" if runs else f"all {which}"
             place = re.sub(r"-?(agent|sample)-?", "", figures.workload(point))
             note = wanted.note.format(tasks=counted, place=place)

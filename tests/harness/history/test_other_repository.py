@@ -105,7 +105,7 @@ def test_the_commit_after_a_broken_one_is_compared_with_the_last_that_has_figure
 
 
 def test_plain_asv_measures_head(server, history):
-    server.run("asv", "run", "-b", "track_tokens")
+    server.run("asv", "run", "-b", "Synthetic2000.track_tokens")
     compared = server.run("asv", "compare", "--only-changed", "HEAD", "v2")
     assert re.search(r"\+ +\| +1 +\| +2 .*track_tokens\('default', 'negative'\)", compared)
 

@@ -56,7 +56,7 @@ def project(module_repo):
 def test_the_engine_is_the_commits_and_the_harness_is_todays(project):
     assert project.points("probe.track_engine") == {"phase-0": 10, "phase-1": 11}
     assert project.points("probe.track_harness") == {"phase-0": 99, "phase-1": 99}
-    for benchmark in ("probe.InProcess.time_search", "probe.OverMcp.track_p50"):
+    for benchmark in ("probe.InProcess.track_search", "probe.OverMcp.track_p50"):
         points = project.points(benchmark)
         assert points.keys() == {"phase-0", "phase-1"}
         assert all(0 < seconds < 5 for values in points.values() for seconds in values)
@@ -65,9 +65,9 @@ def test_the_engine_is_the_commits_and_the_harness_is_todays(project):
 def test_another_engine_in_the_environment_gets_no_figure(project):
     (installed,) = project.path.glob(".asv/env/*/lib/*/site-packages/lctx_engine/__init__.py")
     installed.write_text(installed.read_text() + "MARK = 12\n")
-    said = project.run("asv", "run", "-n", "-e", "-b", "time_search", "-b", "track_p50", code=2)
+    said = project.run("asv", "run", "-n", "-e", "-b", "track_search", "-b", "track_p50", code=2)
     assert said.count("they differ in __init__.py") >= 2
-    assert "time_search" in said and " ok" not in said
+    assert "track_search" in said and " ok" not in said
 
 
 @pytest.mark.parametrize("change", [{"a.py": "other"}, {"sub/extra.py": ""}, {"sub/b.py": None}])

@@ -165,7 +165,7 @@ class Oracle:
         sides = {commit: self.task_rows(commit, shown["version"]) for commit in commits}
         own = sides[commits[-1]]
         assert {task["name"] for task in shown["tasks"]} >= own.keys()
-        passes = sum(bool(row["passed"]) for row in own.values())
+        passes = sum(bool(row.get("passed")) for row in own.values())
         assert shown["passes"] == f"{passes} of {len(shown['tasks'])} pass."
         for task in shown["tasks"]:
             rows = [sides[side["commit"]].get(task["name"], {}) for side in task["sides"]]

@@ -8,7 +8,7 @@ window.reading = (function () {
 
     function graph() {
         const axis = ({min, max, ticks, options}) => (
-            {min, max, log: Boolean(options.transform), ticks: ticks.map(tick => [tick.v, tick.label])});
+            {min, max, log: Boolean(options.transform), ticks: (ticks ?? []).map(tick => [tick.v, tick.label])});
         return {
             x: axis(plot().getAxes().xaxis), y: axis(plot().getAxes().yaxis),
             series: plot().getData().map(series => ({

@@ -51,11 +51,13 @@ def theirs(tmp_path_factory):
     for name, old, new in [
         ("lctx-bench.toml", "path/to/the/server", "server"),
         ("lctx_benchmarks/search.py", "synthetic-2000", "synthetic-20"),
-        ("lctx_benchmarks/tasks.py", '"default"', '"tasks.toml"'),
+        ("lctx_benchmarks/tasks.py", '"broad"', '"tasks.toml"'),
     ]:
         repo.write({name: (repo.path / name).read_text().replace(old, new)})
+    with (repo.path / "lctx_benchmarks/tasks.py").open("a") as file:
+        file.write('\n\nclass EachTask(task_classes.EachTask):\n    tasks = "tasks.toml"\n')
     repo.commit("Add the suite", {"tasks.toml": TASKS})
-    repo.lctx("history", "-b", "^search.Synthetic", "-b", "^tasks.(Total|EachTask)", code=1)
+    repo.lctx("history", "-b", "^search.Synthetic", "-b", "^tasks", code=1)
     return published(repo, ".asv/results", ".asv/html")
 
 
@@ -147,7 +149,8 @@ def test_a_commits_page_and_the_regressions_list_just_what_history_found(visitor
     feed = ElementTree.parse(site.html / "regressions.xml")
     for entry in feed.findall("{*}entry"):
         commit = entry.find("{*}link").get("href").partition("id=")[2]
-        lines = (re.search(r": \S.* to .*?, (.*?)( \(.*\))?$", x.text) for x in entry.iter("{*}li"))
+        items = entry.iterfind(".//{*}li")
+        lines = (re.search(r": \S.* to .*?, (.*?)( \(.*\))?$", x.text) for x in items)
         steps = [line[1] for line in lines if line]
         for name in [name for name in worse if name[2] == commit]:
             change = worse.pop(name)
@@ -218,7 +221,7 @@ def test_a_broken_commit_is_said_once_and_hides_nothing(browser, theirs):
         assert "against v1" in rows[2] and MARKUP in rows[2]
         for address in ("#/regressions", f"#/commit?id={broken}"):
             text = visitor.go(address)["text"]
-            assert text.count("did not build") == 1 and "failed:" not in text
+            assert text.count("did not build") == 1 and not re.search("figures? failed", text)
             assert f"no compiler {MARKUP}" in text
         page = visitor.go(f"#/commit?id={after}")
         assert {each["of"][5] for each in page["changes"]} == {first}

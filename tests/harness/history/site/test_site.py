@@ -151,7 +151,7 @@ def test_a_point_names_its_task_and_phase_and_opens_that_tasks_calls(visitor):
     holder = visitor.page.locator("#main-graph")
     at = holder.evaluate("x => $(x).data('plot').pointOffset({x: 2, y: 2})")
     holder.hover(position={"x": at["left"], "y": at["top"]})
-    expect(visitor.page.locator("#graph-tip")).to_contain_text("task-72phase-2")
+    expect(visitor.page.locator("#graph-tip")).to_contain_text("task-7, bench2phase-2")
     holder.click(position={"x": at["left"], "y": at["top"]})
     calls = visitor.page.locator('.task[data-task="task-7"] li >> visible=true')
     expect(calls).to_have_count(3 + 2)
