@@ -23,8 +23,11 @@ def warm_up(record: Record, corpus: str, session: Session) -> None:
             subject=subject.name,
             corpus=corpus,
             version=session.server_version,
+            startup_ms=round(session.startup_ms, 3),
+            build_ms=session.build_ms,
             schema_tokens=schemas,
             instruction_tokens=instructions,
             warm_up_ms=round(warm_ms, 3),
+            notes=[*subject.notes, *session.notices],
         )
     )

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lctx_harness.agent.tasks import derivation
 from lctx_harness.corpora import catalogue, revisions
 from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.errors import SubjectFailure, Unavailable
@@ -22,10 +23,15 @@ from lctx_harness.records import Record
 from lctx_harness.records.rows import RunRow, ServerRow
 from lctx_harness.repo import phases
 from lctx_harness.storage import cached
+from lctx_harness.subjects.subject import Subject
 
+_SUBJECT = suite.target().described()
+# A server with no exact search is asked derived questions in place of any patterns.
+_RANKS = _SUBJECT.tool_for("text") is None
+_ASKED = "questions" if _RANKS else "agents' searches"
 # `default` is whatever the commit does by default, so it is the series that steps.
-PATHS = ["default", "walk"] if suite.target().described().walk else ["default"]
-QUERIES = ["common", "rare", "negative"]
+PATHS = ["default", "walk"] if _SUBJECT.walk and not _RANKS else ["default"]
+QUERIES = ["questions"] if _RANKS else ["common", "rare", "negative"]
 _BY_PATH = {"params": [PATHS], "param_names": ["path"]}
 _ALONE: dict[str, list[str]] = {"params": [], "param_names": []}
 _FEWEST_FOR_A_CLASS = 10
@@ -53,7 +59,7 @@ class _Resident:
 
     @property
     def version(self) -> str:
-        drawn = self.per_class, sampling.VERSION
+        drawn = self.per_class, derivation.VERSION if _RANKS else sampling.VERSION
         pin = corpus_pin(self.corpus)
         return suite.version(pin, self.settings, *drawn, PROCESSES, anchor.VERSION)
 
@@ -62,14 +68,19 @@ class _Resident:
 
     def measure(self) -> Record:
         with suite.loading():  # not above: asv forks for each point, so that process stays small
+            from lctx_harness.agent.tasks.questions import questions_of
             from lctx_harness.measure.anchored import measure
 
         if corpus_pin(self.corpus) is None:
             return Record("run")
-        subject, corpus = suite.subject(), catalogue.open_corpus(self.corpus)
-        record = measure(subject, corpus, self.queries(corpus), self.settings)
+        subject, corpus = self.subject(), catalogue.open_corpus(self.corpus)
+        queries = [questions_of(corpus)] if _RANKS else self.queries(corpus)
+        record = measure(subject, corpus, queries, self.settings)
         suite.keep(self.version, record)
         return record
+
+    def subject(self) -> Subject:
+        return suite.subject()
 
     def queries(self, corpus: Corpus) -> Sequence[Query]:
         return Workload((self.corpus,)).queries_for(corpus)
@@ -77,6 +88,8 @@ class _Resident:
     def setup(self, record: Record, *_: str) -> None:
         if not record.rows:
             raise NotImplementedError(f"the corpus {self.corpus} does not exist yet")
+        if all(row.status == "skipped" for row in record.rows):
+            raise NotImplementedError(record.rows[0].reason)
 
 
 class Search(_Resident):
@@ -131,7 +144,8 @@ class Sampled(_Resident):
 
     @property
     def params(self) -> list[list[str]]:
-        return [["all", *(sampling.CLASSES if self.per_class >= _FEWEST_FOR_A_CLASS else ())]]
+        by_class = self.per_class >= _FEWEST_FOR_A_CLASS and not _RANKS
+        return [["all", *(sampling.CLASSES if by_class else ())]]
 
     @property
     def settings(self) -> Settings:
@@ -187,19 +201,19 @@ class Agent(_Resident):
     def queries(self, corpus: Corpus) -> Sequence[Query]:
         return [agent_workload.sample_agent(corpus, self.searches)]
 
-    @tracked("seconds", "p50 latency, agents' searches")
+    @tracked("seconds", f"p50 latency, {_ASKED}")
     def track_p50(self, record: Record) -> Samples:
         return percentile(record, "default", "all", 50)
 
-    @tracked("seconds", "p95 latency, agents' searches")
+    @tracked("seconds", f"p95 latency, {_ASKED}")
     def track_p95(self, record: Record) -> Samples:
         return percentile(record, "default", "all", 95)
 
-    @tracked("seconds", "p99 latency, agents' searches")
+    @tracked("seconds", f"p99 latency, {_ASKED}")
     def track_p99(self, record: Record) -> Samples:
         return percentile(record, "default", "all", 99)
 
-    @tracked("tokens", "Reply tokens, agents' searches")
+    @tracked("tokens", f"Reply tokens, {_ASKED}")
     def track_tokens(self, record: Record) -> int:
         return sum(row.total_tokens or 0 for row in _rows(record, "default", "all"))
 

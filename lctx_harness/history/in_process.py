@@ -37,10 +37,13 @@ class InProcess:
     def setup_cache(self) -> Record:
         record = Record("run")
         if classes.corpus_pin(self.corpus) is not None:
-            suite.subject()  # refuses another commit's engine
+            self.check_engine()
             record.rows += _measure(open_corpus(self.corpus), self.params[0])
             suite.keep(self.version, record)
         return record
+
+    def check_engine(self) -> None:
+        suite.subject()  # refuses another commit's
 
     def setup(self, record: Record, *_: str) -> None:
         if not record.rows:

@@ -8,8 +8,8 @@ from dataclasses import asdict
 from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure import anchor as anchors
-from lctx_harness.measure.latency import Side, checked_sides, finish_side, rare_collections
-from lctx_harness.measure.oracle import expected_hits
+from lctx_harness.measure.latency import rare_collections
+from lctx_harness.measure.sides import Side, checked_sides, finish_side, right_answers
 from lctx_harness.measure.turns import time_beside
 from lctx_harness.measure.workload import METHOD_VERSION, PROCESSES, Settings
 from lctx_harness.records import Record
@@ -26,7 +26,7 @@ def measure(
     """A row for each path and query, and a `servers` entry for each process. All times are raw."""
     described = {**asdict(settings), "method": METHOD_VERSION, "anchor": anchors.VERSION}
     record = Record("run", provenance=provenance(described, {corpus.name: corpus.digest}))
-    expected = expected_hits(corpus, [lookup for query in queries for lookup in query.lookups])
+    expected = right_answers(corpus, queries)
     with ExitStack() as stack:
         root = stack.enter_context(corpus.copy())
         sides = checked_sides(installed(subject), root, corpus, queries, expected, settings)
@@ -79,7 +79,7 @@ class _Series:
         rows = [trial.row(self._corpus.name, self.side.path) for trial in self.side.trials]
         for row, trial, paces in zip(rows, self.side.trials, self._paces, strict=True):
             if row.status == "ok":
-                row.paces = paces
+                row.paces = trial.kept_of(paces)
             if row.status == "ok" and row.first_call:
-                row.total_tokens = sum(trial.tokens[: len(paces[0])])
+                row.total_tokens = sum(trial.tokens[: len(row.paces[0])])
         return rows

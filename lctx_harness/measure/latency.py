@@ -1,66 +1,23 @@
 """Latency and reply tokens of resident servers that take turns on the same queries."""
 
 import gc
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import asdict
 
 from lctx_harness import interrupts
 from lctx_harness.corpora.corpus import Corpus, Query
-from lctx_harness.corpora.lookup import Lookup
-from lctx_harness.errors import SubjectFailure, Unavailable
-from lctx_harness.measure import answer_cache
-from lctx_harness.measure.oracle import Hit, expected_hits
-from lctx_harness.measure.parity import IN_MOST_LINES
+from lctx_harness.errors import Unavailable
 from lctx_harness.measure.schedule import over_corpora
-from lctx_harness.measure.tokens import count_tokens, schema_tokens
-from lctx_harness.measure.trial import Trial, check_parity
+from lctx_harness.measure.sides import Side, checked_sides, finish_side, right_answers
 from lctx_harness.measure.turns import take_turns
 from lctx_harness.measure.workload import METHOD_VERSION, Settings, Workload
 from lctx_harness.records import Record
 from lctx_harness.records.provenance import provenance
-from lctx_harness.records.rows import Row, RunRow, ServerRow, Status
+from lctx_harness.records.rows import Row, RunRow, Status
 from lctx_harness.subjects.install import installed
-from lctx_harness.subjects.resident import Resident
 from lctx_harness.subjects.subject import Subject
 from lctx_harness.terminal import Progress
-
-
-@dataclass
-class Side:
-    """One path of one subject, with a trial for each query."""
-
-    resident: Resident
-    trials: list[Trial]
-
-    @property
-    def path(self) -> str:
-        if self.resident.walk:
-            return "walk"
-        served_by_walk = any("walk" in trial.served_by for trial in self.trials)
-        return "index" if self.resident.subject.walk and not served_by_walk else "default"
-
-    @property
-    def live(self) -> list[Trial]:
-        return [trial for trial in self.trials if trial.failure is None]
-
-    def forget_earlier_processes(self, corpus: Corpus) -> None:
-        """The next one finds no stored index, so its build is a build."""
-        self.resident.forget()
-        corpus.remove_additions(self.resident.root)
-
-    def process_figures(self, corpus: str) -> ServerRow:
-        session = self.resident.session()
-        builds_nothing = self.path == "default" and session.subject.walk
-        return ServerRow(
-            subject=session.subject.name,
-            corpus=corpus,
-            path=self.path,
-            startup_ms=session.startup_ms,
-            build_ms=None if builds_nothing else session.build_ms,
-            peak_memory_mb=session.process.peak_memory_mb(),
-        )
 
 
 def measure_workload(subjects: Sequence[Subject], workload: Workload, settings: Settings) -> Record:
@@ -102,7 +59,7 @@ def measure(
     and its calls would use up the first call of each query.
     """
     record = record or _new_record(settings, {corpus.name: corpus.digest})
-    expected = expected_hits(corpus, [lookup for query in queries for lookup in query.lookups])
+    expected = right_answers(corpus, queries)
     progress = Progress(corpus.name, len(subjects) + 1 + len(queries))
     with ExitStack() as stack:
         sides: list[Side] = []
@@ -162,53 +119,3 @@ def _unmeasured(
         for path in paths
         for query in queries
     ]
-
-
-def checked_sides(
-    subject: Subject,
-    root: Path,
-    corpus: Corpus,
-    queries: Sequence[Query],
-    expected: Mapping[Lookup, Set[Hit]],
-    settings: Settings,
-) -> list[Side]:
-    """The subject's paths with their parity checked, and their timed servers not yet started."""
-    walks = (False, True) if subject.walk and settings.walk else (False,)
-    # An agent's calls want more lines than a server may give until its cap is lifted.
-    uncapped = any(lookup.limit for query in queries for lookup in query.lookups)
-    residents = [Resident(subject, root, settings.timeout, walk, uncapped) for walk in walks]
-    sides = [Side(each, [Trial(each, query, settings) for query in queries]) for each in residents]
-    with ExitStack() as stack:
-        # A copy of their own: an index or a cache that they store would warm the timed servers.
-        own_root = stack.enter_context(corpus.copy())
-        checkers = [
-            stack.enter_context(Resident(subject, own_root, settings.timeout, walk, parity=True))
-            for walk in walks
-        ]
-        for trials in zip(*(side.trials for side in sides), strict=True):
-            check_parity(list(zip(trials, checkers, strict=True)), corpus, expected)
-    return sides
-
-
-def finish_side(
-    side: Side, corpus: Corpus, expected: Mapping[Lookup, Set[Hit]], settings: Settings
-) -> list[ServerRow]:
-    """Probe for an answer cache, last because it edits, and describe the process."""
-    if not side.live:
-        return []
-    asked = (each for trial in side.live for each in trial.query.lookups)
-    found = (each.pattern for each in asked if expected[each] and each.pattern and not each.alias)
-    pattern = next(found, IN_MOST_LINES)
-    try:
-        session = side.resident.session()
-        server = side.process_figures(corpus.name)
-        server.answer_cache = answer_cache.probe(session, pattern, settings.max_results)
-    except SubjectFailure as failure:
-        for trial in side.live:
-            trial.failure = str(failure)
-        return []
-    server.version, server.server = session.subject.version or None, session.server_version
-    server.tools, server.schema_tokens = len(session.tools), schema_tokens(session.tools)
-    server.instruction_tokens = count_tokens(session.instructions)
-    server.notes = [*session.subject.notes, *session.notices]
-    return [server]

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.errors import SubjectFailure
-from lctx_harness.measure.latency import Side, checked_sides, finish_side
 from lctx_harness.measure.oracle import expected_hits
+from lctx_harness.measure.sides import Side, checked_sides, finish_side
 from lctx_harness.measure.trial import Trial
 from lctx_harness.measure.turns import take_turns
 from lctx_harness.measure.workload import Settings
@@ -34,7 +34,7 @@ class PairedRow:
     query: Query
     path: str
     sides: tuple[Side, ...]
-    trials: tuple[Trial, ...]
+    trials: tuple[Trial[Any], ...]
     samples_ms: tuple[list[list[float]], ...] = field(default_factory=lambda: ([], []))
     tokens: tuple[list[int], ...] = field(default_factory=lambda: ([], []))
 

@@ -4,6 +4,7 @@ import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.corpora.lookup import Lookup
@@ -12,7 +13,7 @@ from lctx_harness.measure import parity
 from lctx_harness.measure.oracle import Hit
 from lctx_harness.measure.serving import Served
 from lctx_harness.measure.tokens import count_tokens
-from lctx_harness.measure.turns import Contender, fault_in, percentiles
+from lctx_harness.measure.turns import A, Contender, fault_in, percentiles
 from lctx_harness.measure.workload import Settings
 from lctx_harness.records.rows import MeasuredQuery, RunRow
 from lctx_harness.subjects.resident import Resident
@@ -21,27 +22,58 @@ from lctx_harness.subjects.session import Session
 # Some replies hold a million tokens, so a repeated query's are counted on a few calls only.
 _REPLIES_COUNTED = 5
 
+T = TypeVar("T")
+
 
 @dataclass
-class Trial(Contender[Served]):
+class Trial(Contender[A]):
     resident: Resident
     query: Query
     settings: Settings
-    jaccard: float | None = None
-    compared: int = 0
-    unchecked: int = 0
     misses: int | None = None
+    saw_hits: bool = False
     samples_ms: list[float] = field(default_factory=list)
     tokens: list[int] = field(default_factory=list)
     served_by: set[str] = field(default_factory=set)
+    skipped: bool = False
+    """Its `failure` is nobody's fault."""
+
+    def __post_init__(self) -> None:
+        self.subject, self.walk = self.resident.subject, self.resident.walk
+
+    def skip(self, reason: str) -> None:
+        self.failure, self.skipped = reason, True
+
+    def pids(self) -> list[int]:
+        return [] if self.failure else [self.resident.session().process.child.pid]
+
+    def kept_of(self, by_call: Sequence[Sequence[T]]) -> list[list[T]]:
+        """Of a value for each call of each process, those that go with `samples_ms`."""
+        return [list(own) for own in by_call]
+
+    def row(self, corpus: str, path: str) -> RunRow:
+        row = RunRow(subject=self.subject.name, corpus=corpus, query=self.query.name, path=path)
+        row.patterns, row.first_call = list(map(str, self.query.lookups)), self.query.first_call
+        row.parity_misses = self.misses
+        if self.failure:
+            row.status, row.reason = "skipped" if self.skipped else "failed", self.failure
+            return row
+        average = statistics.mean if self.query.first_call else statistics.median_low
+        row.p50_ms, row.p95_ms, row.p99_ms = percentiles(self.samples_ms)
+        row.samples_ms, row.tokens = self.samples_ms, round(average(self.tokens))
+        return MeasuredQuery.loaded(row)
+
+
+@dataclass
+class SearchTrial(Trial[Served]):
+    jaccard: float | None = None
+    compared: int = 0
+    unchecked: int = 0
     # By lookup: how many calls it took, and why some of its lines could not be had.
     _calls: dict[Lookup, int] = field(default_factory=dict)
     _partial: dict[Lookup, str] = field(default_factory=dict)
     # For each lookup, the lines that a timed reply may hold, and how many the server finds.
     _allowed: dict[Lookup, tuple[Set[Hit], int]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.subject, self.walk = self.resident.subject, self.resident.walk
 
     def judge(
         self, agreement: parity.Agreement, lookup: Lookup, other: str, hint: str = ""
@@ -63,6 +95,7 @@ class Trial(Contender[Served]):
         answer = parity.whole_answer(session, corpus, lookup, expected)
         agreement = parity.against_oracle(answer, expected)
         self.compared += agreement.compared
+        self.saw_hits |= bool(answer.hits)
         if len(expected) > parity.MAX_WHOLE_SET:
             self.unchecked += max(len(expected) - agreement.compared, 0)
         self.misses = (self.misses or 0) + len(agreement.missing) + len(agreement.extra)
@@ -74,9 +107,6 @@ class Trial(Contender[Served]):
 
     def ask(self, lookup: Lookup) -> Served:
         return Served(self.resident.session(), lookup, lookup.limit or self.settings.max_results)
-
-    def pids(self) -> list[int]:
-        return [] if self.failure else [self.resident.session().process.child.pid]
 
     def keep(self, answers: Sequence[tuple[Lookup, Served]]) -> None:
         checked = set()
@@ -113,29 +143,20 @@ class Trial(Contender[Served]):
             raise SubjectFailure(f"a timed reply to '{lookup}' had {fault}\n{shown}")
 
     def row(self, corpus: str, path: str) -> RunRow:
-        row = RunRow(subject=self.subject.name, corpus=corpus, query=self.query.name, path=path)
-        row.patterns, row.first_call = list(map(str, self.query.lookups)), self.query.first_call
-        row.jaccard, row.parity_misses, row.lines_compared = (
-            self.jaccard,
-            self.misses,
-            self.compared,
-        )
+        row = super().row(corpus, path)
+        row.jaccard, row.lines_compared = self.jaccard, self.compared
         if self.unchecked:
             row.lines_unchecked = self.unchecked
-        if self.failure:
-            row.status, row.reason = "failed", self.failure
-            return row
-        average = statistics.mean if self.query.first_call else statistics.median_low
-        row.p50_ms, row.p95_ms, row.p99_ms = percentiles(self.samples_ms)
-        row.samples_ms, row.tokens = self.samples_ms, round(average(self.tokens))
-        if not all(lookup.is_bare for lookup in self._calls):
+        if row.status == "ok" and not all(lookup.is_bare for lookup in self._calls):
             row.server_calls = sum(self._calls.values())
             row.partial = dict(Counter(self._partial.values()))
-        return MeasuredQuery.loaded(row)
+        return row
 
 
 def check_parity(
-    paths: Sequence[tuple[Trial, Resident]], corpus: Corpus, expected: Mapping[Lookup, Set[Hit]]
+    paths: Sequence[tuple[SearchTrial, Resident]],
+    corpus: Corpus,
+    expected: Mapping[Lookup, Set[Hit]],
 ) -> None:
     """Rule 1 for one query of one subject: each path against the oracle, and against the other."""
     trials = [trial for trial, _ in paths]

@@ -34,7 +34,8 @@ class Settings:
 class Workload:
     """`sampled` is the number of sampled queries in each class, and `agent` of agent-like ones.
 
-    `logged` gives the queries that real agents' logs make of a corpus.
+    `logged` gives the queries that real agents' logs make of a corpus, and `questions` those
+    for a tool that ranks. Without `searches`, a corpus's own queries are left out.
     """
 
     corpora: tuple[str, ...]
@@ -42,6 +43,8 @@ class Workload:
     sampled: int = 0
     agent: int = 0
     logged: Callable[[Corpus], tuple[Query, ...]] | None = None
+    questions: Callable[[Corpus], Query] | None = None
+    searches: bool = True
 
     def __post_init__(self) -> None:
         for pattern in self.patterns:
@@ -66,7 +69,9 @@ class Workload:
             chosen += (agent_workload.sample_agent(corpus, self.agent),)
         if self.logged:
             chosen += self.logged(corpus)
-        return chosen or corpus.queries or sample_three(corpus)
+        if self.searches:
+            chosen = chosen or corpus.queries or sample_three(corpus)
+        return chosen + ((self.questions(corpus),) if self.questions else ())
 
 
 def default_iters() -> int:

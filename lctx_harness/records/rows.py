@@ -49,6 +49,8 @@ class RunRow(_Timed):
     parity_misses: int | None = None
     lines_unchecked: int | None = None
     total_tokens: int | None = None
+    by_name: bool = False
+    """Of questions: the tool takes no words, and was given each function's name."""
     paces: list[list[float]] = []
     """In a history: for each process, the anchor's pace beside each of its `samples_ms`."""
 
@@ -58,7 +60,6 @@ class MeasuredQuery(RunRow):
     p95_ms: float
     p99_ms: float
     tokens: int
-    jaccard: float
 
 
 class CheckRow(Row):
@@ -175,6 +176,12 @@ class TrialRow(Row):
     log_ratios: dict[str, list[float]] = {}
     exit_code: int | None = None
     flagged: list[str] = []
+    under_load: bool = False
+    timed_rows: int = 0
+    """Set where asv judged, as are the next three. It may miss some of the changed queries."""
+    missed: list[str] = []
+    ratios: dict[str, float] = {}
+    gate_ratios: dict[str, float] = {}
 
 
 class ServerRow(Fields):

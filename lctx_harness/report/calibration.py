@@ -13,6 +13,8 @@ _SCENARIOS = {
     "idle": "identical sides, idle",
     "loaded": "identical sides, under load",
     "slower": "one query 20% slower",
+    "slower, idle": "every query 30% slower, idle",
+    "slower, loaded": "every query 30% slower, under load",
     "token": "one more token",
     "lost": "one hit lost",
 }
@@ -21,7 +23,7 @@ _SCENARIOS = {
 def render(record: Record) -> str:
     about = record.provenance
     title = f"{about.judge} on {about.subject}, {', '.join(about.corpora)}"
-    header = ["change", "error", "times", "trials", "95% bound", "at most", "target"]
+    header = ["change", "error", "times", "out of", "95% bound", "at most", "target"]
     cells = [
         [
             _SCENARIOS[rate.scenario],
@@ -46,11 +48,15 @@ def _notes(record: Record) -> Iterator[str]:
     for row in rows:
         if row.scenario == "slower" and row.ratio:
             slowed.setdefault(row.query, []).append(row.ratio)
+        for query, ratio in row.ratios.items():
+            slowed.setdefault(query, []).append(ratio)
     if slowed:
         means = (
             f"{query} {statistics.geometric_mean(each):.3f}x" for query, each in slowed.items()
         )
         yield f"The planted slowdown, as the trials measured it: {', '.join(means)}."
+    if apart := [abs(x.ratios[q] / x.gate_ratios[q] - 1) for x in rows for q in x.ratios]:
+        yield f"The history's ratios are at most {max(apart):.1%} from the gate's."
     rises = {
         row.token_rise for row in rows if row.scenario == "token" and row.token_rise is not None
     }

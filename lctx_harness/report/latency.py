@@ -91,8 +91,19 @@ def _footnote(record: Record) -> str:
     timed = [row for row in record.rows_of(RunRow) if row.status == "ok"]
     counts = sorted({len(row.samples_ms or ()) for row in timed})
     samples = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
-    notes = [
-        "Jaccard is the worst agreement with the oracle or the other path, over that many lines."
+    notes = []
+    if any(row.jaccard is not None for row in timed):
+        notes.append(
+            "Jaccard is the worst agreement with the oracle or the other path, over that many "
+            "lines."
+        )
+    notes += [
+        f"{row.subject}, {row.query}: {len(row.samples_ms or ())} of {len(row.patterns)} replies "
+        "held the function that was asked for, and only those were timed."
+        + " Its tool takes no words, so it was told each name."
+        * row.by_name
+        for row in timed
+        if row.jaccard is None
     ]
     if counts[0] < 200:
         notes.append(f"A row has {samples} samples, so its p99 is about the maximum.")

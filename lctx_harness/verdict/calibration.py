@@ -1,5 +1,6 @@
 """The rates that a calibration measured, each beside its target."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -18,6 +19,7 @@ _TARGETS = (
     ("token", "missed", Fraction(0)),
     ("lost", "missed", Fraction(0)),
 )
+_APART = 0.15
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Rate:
 
 
 def rates(rows: Sequence[TrialRow]) -> list[Rate]:
+    if any(row.timed_rows for row in rows):
+        return _of_a_history([row for row in rows if row.status == "ok"])
     found = []
     for scenario, error, share in _TARGETS:
         if trials := [row for row in rows if row.scenario == scenario and row.status == "ok"]:
@@ -47,6 +51,32 @@ def rates(rows: Sequence[TrialRow]) -> list[Rate]:
             allowed = None if share is None else int(share * len(trials))
             found.append(Rate(scenario, error, errors, len(trials), allowed))
     return found
+
+
+def _of_a_history(rows: Sequence[TrialRow]) -> list[Rate]:
+    """asv judges each row on its own, so rows are counted and not commits."""
+    counts: dict[tuple[str, str, Fraction | None], list[bool]] = defaultdict(list)
+    for row in rows:
+        if row.scenario in ("idle", "loaded"):
+            flagged = sum("track_memory" not in name for name in row.flagged)
+            own = [number < flagged for number in range(row.timed_rows)]
+            counts[row.scenario, "timed rows flagged", Fraction(1, 50)] += own
+        elif row.scenario == "slower":
+            name = "slower, loaded" if row.under_load else "slower, idle"
+            counts[name, "p50 rows missed", Fraction(1, 20)] += [
+                x in row.missed for x in row.ratios
+            ]
+            counts[name, f"ratios over {_APART:.0%} from the gate's", Fraction(0)] += [
+                abs(ratio / row.gate_ratios[query] - 1) > _APART
+                for query, ratio in row.ratios.items()
+            ]
+        else:  # one token is often less than asv's factor
+            share = Fraction(0) if row.scenario == "lost" else None
+            counts[row.scenario, "missed", share].append(not row.caught)
+    return [
+        Rate(scenario, error, sum(own), len(own), None if share is None else int(share * len(own)))
+        for (scenario, error, share), own in sorted(counts.items(), key=lambda each: each[0][:2])
+    ]
 
 
 def _went_wrong(row: TrialRow, error: str) -> bool:

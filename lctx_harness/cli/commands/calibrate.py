@@ -1,6 +1,7 @@
 """Measure the gate's false alarms and detections on this machine."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from lctx_harness.cli import options
@@ -18,21 +19,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--trials",
         type=options.count,
-        default=40,
         metavar="N",
         help="N with identical sides when idle, and N under load; N/2 with a slowdown; "
-        "N/8 each with one more token and one lost hit (default: 40)",
+        "N/8 each with one more token and one lost hit (default: 40, or 8 with --asv)",
     )
     parser.add_argument(
-        "--asv", action="store_true", help="have `asv continuous` judge, instead of the gate"
+        "--asv",
+        action="store_true",
+        help="have `asv run` and `asv compare` judge, instead of the gate",
     )
     parser.add_argument("--config", type=Path, metavar="FILE", help="as for `gate`")
     options.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from lctx_harness.gate.calibration.continuous import asv_judge
-    from lctx_harness.gate.calibration.trials import calibrate, gate_judge
+    from lctx_harness.gate.calibration.by_asv import DESIGN, asv_judge
+    from lctx_harness.gate.calibration.trials import Design, calibrate, gate_judge
     from lctx_harness.records.rows import TrialRow
     from lctx_harness.report.calibration import render
     from lctx_harness.subjects.install import installed
@@ -42,11 +44,13 @@ def run(args: argparse.Namespace) -> int:
 
     policy = load_policy(args.config, Path.cwd())
     subject = installed(load_subject(args.subject))
+    design = DESIGN if args.asv else Design()
+    design = replace(design, trials=args.trials or design.trials)
     if args.asv:
-        with asv_judge() as judge:
-            record = calibrate(subject, args.trials, policy, judge, "asv continuous")
+        with asv_judge(subject, policy) as judge:
+            record = calibrate(subject, design, policy, judge, "asv compare")
     else:
-        record = calibrate(subject, args.trials, policy, gate_judge(policy), "the gate")
+        record = calibrate(subject, design, policy, gate_judge(policy), "the gate")
     failed = options.finish(record, render(record), args.json)
     return failed or int(
         not args.asv and not all(rate.met for rate in rates(record.rows_of(TrialRow)))

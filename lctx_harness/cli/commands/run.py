@@ -1,6 +1,8 @@
 """Measure search latency and reply tokens, on the walk and the index."""
 
 import argparse
+from dataclasses import replace
+from functools import partial
 
 from lctx_harness.cli import options
 
@@ -10,6 +12,15 @@ EXAMPLE = "lctx-bench run --subject engine --subject lean-ctx --corpus django --
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_subjects(parser)
     options.add_workload(parser)
+    parser.add_argument(
+        "--questions",
+        type=options.count,
+        nargs="?",
+        const=40,
+        metavar="N",
+        help="also time each tool that ranks, on N questions derived from the corpus; this is "
+        "done anyway for a server that has no exact search (N: 40)",
+    )
     options.add_json(parser)
 
 
@@ -19,8 +30,13 @@ def run(args: argparse.Namespace) -> int:
     subjects = load_subjects(args.subject or ["engine"])
     workload, settings = options.workload_of(args), options.settings_of(args)
 
+    from lctx_harness.agent.tasks.questions import questions_of
     from lctx_harness.measure.latency import measure_workload
     from lctx_harness.report.latency import render
 
+    exact = [subject.tool_for("text") is not None for subject in subjects]
+    if args.questions or not all(exact):
+        asked = partial(questions_of, count=args.questions) if args.questions else questions_of
+        workload = replace(workload, questions=asked, searches=any(exact))
     record = measure_workload(subjects, workload, settings)
     return options.finish(record, render(record), args.json)

@@ -3,8 +3,9 @@
     relay.py FAULT PATTERN DETAIL COMMAND...
 
 `none` only relays. `slower` holds each reply to PATTERN for DETAIL times as long as the server
-took. `token` adds a token to each such reply. `lost` blanks the line DETAIL (`path:number`) in the
-server's copy of the corpus, so that the server misses a hit that the oracle has.
+took; both may be lists, with blanks between. `token` adds a token to each such reply. `lost` blanks
+the line DETAIL (`path:number`) in the server's copy of the corpus, so that the server misses a hit
+that the oracle has.
 
 It imports the standard library alone, to start quickly.
 """
@@ -37,19 +38,20 @@ def with_one_more_token(reply: bytes) -> bytes:
 def relay(fault: str, pattern: str, detail: str, command: list[str]) -> None:
     if fault == "lost":
         lose(detail)
-    stretch = float(detail) if fault == "slower" else 0.0
+    quoted = [json.dumps(each).encode() for each in pattern.split(" ")]
+    stretches = [*map(float, detail.split(" "))] if fault == "slower" else [0.0]
     server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert server.stdin and server.stdout
     requests, replies = sys.stdin.fileno(), server.stdout.fileno()
-    quoted = json.dumps(pattern).encode()
-    asked_at, unfinished = None, b""
+    asked_at, stretch, unfinished = None, 0.0, b""
     while True:
         source = select.select([requests, replies], [], [])[0][0]
         if not (data := os.read(source, 1 << 16)):
             break
         if source == requests:
-            if quoted in data:
-                asked_at = time.perf_counter()
+            for each, own in zip(quoted, stretches, strict=True):
+                if each in data:
+                    asked_at, stretch = time.perf_counter(), own
             server.stdin.write(data)
             server.stdin.flush()
             continue

@@ -9,13 +9,14 @@ import pytest
 from lctx_harness.cli import main
 from lctx_harness.corpora.catalogue import open_corpus
 from lctx_harness.gate.calibration import trials
-from lctx_harness.gate.calibration.continuous import asv_judge
+from lctx_harness.gate.calibration.by_asv import asv_judge
 from lctx_harness.gate.calibration.faults import machine_under_load, planted
 from lctx_harness.measure.parity import hits_in
 from lctx_harness.measure.tokens import count_tokens
-from lctx_harness.records.rows import RatioRow
+from lctx_harness.records.rows import RatioRow, TrialRow
 from lctx_harness.subjects.session import Session
 from lctx_harness.subjects.subject import load_subject
+from lctx_harness.verdict.calibration import rates
 from lctx_harness.verdict.policy import Policy
 
 PATTERNS = ("handler", "flushPassiveEffectsRare", "xyzzy_nonexistent")
@@ -57,7 +58,8 @@ def test_the_load_ends_with_its_block():
 
 @pytest.fixture
 def changes(fake_subject):
-    return trials.Changes(load_subject(fake_subject(more="exact = true\n")), Policy())
+    subject = load_subject(fake_subject(more="exact = true\n"))
+    return trials.Changes(subject, Policy(), trials.Design())
 
 
 @pytest.mark.parametrize("scenario", ["token", "lost"])
@@ -67,17 +69,28 @@ def test_the_gate_catches_a_planted_count(changes, scenario, monkeypatch):
     assert (answer["verdict"], answer["caught"]) == ("regression", True)
 
 
-def test_asv_continuous_is_read_rightly(changes):
-    with asv_judge() as judge:
-        answer = judge(changes.make("token", 2))  # on the shortest reply, so over asv's factor
-    assert (answer["verdict"], answer["caught"], answer["exit_code"]) == ("regression", True, 1)
+def test_asv_compare_is_read_rightly(changes):
+    change = changes.make("token", 2)  # on the shortest reply, so over asv's factor
+    with asv_judge(change.base, Policy(), trials.CORPUS) as judge:
+        answer = judge(change)
+    assert (answer["verdict"], answer["caught"]) == ("regression", True)
+    assert "search.Calibration.track_tokens('default', 'negative')" in answer["flagged"]
+    assert answer["timed_rows"] == 3 * 3 + 1  # the percentiles, and start-up
+
+
+def test_a_historys_errors_are_counted_by_row():
+    same = TrialRow(scenario="idle", timed_rows=30, flagged=["track_p99", "track_memory"])
+    slower = TrialRow(scenario="slower", timed_rows=30, under_load=True, missed=["rare"])
+    slower.ratios, slower.gate_ratios = {"common": 1.3, "rare": 1.05}, {"common": 1.3, "rare": 1.3}
+    found = [(x.scenario, x.errors, x.trials, x.met) for x in rates([same, same, slower])]
+    assert found == [("idle", 2, 60, False), *[("slower, loaded", 1, 2, False)] * 2]
 
 
 def test_slowdowns_are_resized_and_trials_survive_an_interruption(monkeypatch, tmp_path, capsys):
     """In this made-up server, the relay sees half of the measured time."""
     asked = []
 
-    def measured(base, new, policy, patterns=()):
+    def measured(base, new, policy, patterns=(), corpus=""):
         stretch = float(new.command[6]) if "slower" in new.command else 0
         if not patterns:
             asked.append(stretch)

@@ -5,7 +5,7 @@ import json
 import random
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -18,7 +18,7 @@ from lctx_harness.errors import UsageError
 from lctx_harness.storage import cached
 from lctx_harness.terminal import note
 
-__all__ = ["DEFAULT_COUNT", "MIXED", "VERSION", "derive"]
+__all__ = ["DEFAULT_COUNT", "MIXED", "VERSION", "derive", "derive_questions"]
 
 # Raise it with any change to which tasks a tree yields. It is part of the asv version.
 VERSION = 1
@@ -77,18 +77,33 @@ def derive(
     return tasks
 
 
-def _drawn(corpus: Corpus, count: int, seed: int, taken: Collection[str]) -> dict[str, Any]:
-    def fill(folder: Path) -> None:
+def derive_questions(corpus: Corpus, count: int) -> Any:
+    def make() -> Any:
+        from lctx_harness.agent.tasks.derivation.questions import draw_questions
+
+        return draw_questions(corpus, count)
+
+    return _kept(corpus, make, "questions", count)
+
+
+def _drawn(corpus: Corpus, count: int, seed: int, taken: Collection[str]) -> Any:
+    def make() -> Any:
         from lctx_harness.agent.tasks.derivation.selection import draw  # loads the parsers
 
-        note(f"Deriving tasks from {corpus.name} (once)")
-        (folder / "drafts.json").write_text(json.dumps(draw(corpus, count, seed, taken)))
+        return draw(corpus, count, seed, taken)
 
-    key = json.dumps([_method(), corpus.digest, count, seed, sorted(taken)])
+    return _kept(corpus, make, count, seed, sorted(taken))
+
+
+def _kept(corpus: Corpus, make: Callable[[], Any], *settings: object) -> Any:
+    def fill(folder: Path) -> None:
+        note(f"Deriving tasks from {corpus.name} (once)")
+        (folder / "drafts.json").write_text(json.dumps(make()))
+
+    key = json.dumps([_method(), corpus.digest, *settings])
     label = re.sub(r"[^\w.-]", "_", corpus.name)[-40:]
     folder = cached(f"tasks/{label}-{hashlib.sha256(key.encode()).hexdigest()[:12]}", fill)
-    drawn: dict[str, Any] = json.loads((folder / "drafts.json").read_text())
-    return drawn
+    return json.loads((folder / "drafts.json").read_text())
 
 
 @cache

@@ -55,14 +55,14 @@ class Drafter:
                 self._documented_with[stem].append(function)
 
     def _body(self, function: Function, _: random.Random) -> Draft:
-        self._check_name(function)
+        self.check_name(function)
         return Draft({"kind": "body", "symbol": function.name}, self._whole(function))
 
     def _described(self, function: Function, _: random.Random) -> Draft:
         sentence = descriptions.first_sentence(function.doc, function.name)
         if not descriptions.describes(sentence):
             raise Dropped("have no doc comment that opens with a plain description")
-        self._check_name(function)
+        self.check_name(function)
         questions = (each["described"].format(doc=sentence) for each in wordings().values())
         if any(descriptions.gives_away(question, function.name) for question in questions):
             raise Dropped("have a description that gives the name away")
@@ -74,7 +74,7 @@ class Drafter:
         return Draft({"kind": "described"}, self._whole(function), sentence)
 
     def _callers(self, function: Function, _: random.Random) -> Draft:
-        self._check_name(function)
+        self.check_name(function)
         calls = self._outline.calls.get(function.name, [])
         on_lines = list({(call.path, call.line): call for call in calls}.values())
         if len(on_lines) not in _CALL_LINES:
@@ -86,7 +86,7 @@ class Drafter:
         return Draft({"kind": "callers", "symbol": function.name}, self._each(on_lines))
 
     def _route(self, function: Function, chance: random.Random) -> Draft:
-        self._check_name(function)
+        self.check_name(function)
         chain = routes.walk(self._outline, function, _ROUTE_CALLS[-1], chance)
         if len(chain) < _ROUTE_CALLS[0]:
             raise Dropped("start no chain of two certain calls")
@@ -94,11 +94,11 @@ class Drafter:
             chain.pop()
             if len(chain) < _ROUTE_CALLS[0]:
                 raise Dropped("may reach the chain's end by a second route")
-        self._check_name(routes.callee(self._outline, chain[-1]))
+        self.check_name(routes.callee(self._outline, chain[-1]))
         goal = {"kind": "route", "from": function.name, "to": chain[-1].name}
         return Draft(goal, self._each(chain))
 
-    def _check_name(self, function: Function) -> None:
+    def check_name(self, function: Function) -> None:
         name = function.name
         if len(self._outline.functions[name]) > 1 or name in self._outline.rivals:
             raise Dropped("share their name with another definition, an alias or a macro")

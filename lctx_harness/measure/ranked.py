@@ -1,0 +1,95 @@
+"""A tool that ranks has no parity, so a reply is right if it holds the question's evidence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+from typing import NamedTuple, TypeVar
+
+from lctx_harness.corpora.corpus import Query
+from lctx_harness.corpora.lookup import Lookup
+from lctx_harness.errors import SubjectFailure
+from lctx_harness.measure.tokens import count_tokens
+from lctx_harness.measure.trial import Trial
+from lctx_harness.records.rows import RunRow
+from lctx_harness.subjects.replies import Reply, unread_reply
+from lctx_harness.subjects.subject import Subject, Tool
+
+NAME = "questions"
+COUNT = 40
+
+T = TypeVar("T")
+
+
+class Sought(NamedTuple):
+    """The function that answers a question."""
+
+    symbol: str
+    path: str
+    lines: range
+
+
+@dataclass(frozen=True)
+class Questions(Query):
+    """What is asked is words, each with what it seeks."""
+
+    sought: Mapping[str, Sought] = field(default_factory=dict, compare=False)
+
+
+def tool_of(subject: Subject) -> Tool | None:
+    """A tool that takes only a name is given the function's."""
+    return subject.tool_for("compose") or subject.definition
+
+
+@dataclass
+class RankedTrial(Trial[Reply]):
+    """Only a reply that shows a line of the function, or points at one, has its time kept."""
+
+    query: Questions
+    _right: list[bool] = field(default_factory=list)
+    _last_miss: str = ""
+
+    @property
+    def _tool(self) -> Tool:
+        tool = tool_of(self.subject)
+        assert tool
+        return tool
+
+    def ask(self, lookup: Lookup) -> Reply:
+        session, sought = self.resident.session(), self.query.sought.get(lookup.pattern)
+        if not session.offers(self._tool):
+            raise SubjectFailure(f"the server has no tool '{self._tool.tool}' that takes words.")
+        values = {"task": lookup.pattern, "symbol": sought.symbol if sought else lookup.pattern}
+        if sought is None:  # the warm-up
+            session.use_when_built(self._tool, **values)
+        return session.use(self._tool, None, **values)
+
+    def keep(self, answers: Sequence[tuple[Lookup, Reply]]) -> None:
+        for lookup, reply in answers:
+            sought = self.query.sought[lookup.pattern]
+            reached = set() if reply.error else reply.reach(self._tool)
+            self.saw_hits |= bool(reached)
+            self._right.append(any((sought.path, line) in reached for line in sought.lines))
+            if self._right[-1]:
+                self.samples_ms.append(reply.elapsed_ms)
+                self.tokens.append(count_tokens(reply.text))
+            else:
+                self._last_miss = reply.excerpt()
+
+    def kept_of(self, by_call: Sequence[Sequence[T]]) -> list[list[T]]:
+        right = iter(self._right)
+        return [list(compress(own, right)) for own in by_call]
+
+    def row(self, corpus: str, path: str) -> RunRow:
+        asked = len(self.query.asked)
+        self.misses = self._right[:asked].count(False) if self._right else None
+        if not self.failure and not self.samples_ms:
+            role = self.subject.role_of(self._tool)
+            self.failure = (
+                f"none of its {asked} replies held the function that was asked for."
+                if self.saw_hits
+                else unread_reply(self._tool, role, self._last_miss)
+            )
+        row = super().row(corpus, path)
+        if not self.subject.tool_for("compose"):
+            row.by_name = True
+        return row

@@ -1,0 +1,64 @@
+"""A tool that ranks is timed on derived questions, and only where the evidence is in its reply."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+SERVER = Path(__file__).parents[2] / "forms_server.py"
+ASK = '[compose]\ntool = "ask"\narguments = { query = "{task}" }'
+SYMBOL = '[definition]\ntool = "symbol"\narguments = { name = "{symbol}" }'
+TEXT = '[search]\ntool = "text"\ntakes = "text"\narguments = { text = "{pattern}" }'
+
+
+@pytest.fixture
+def run(bench, tmp_path):
+    (tmp_path / "code").mkdir()
+    # Both hold the words of every question about the other, and so are each other's worst hit.
+    for name, other in (("net_price", "cart_total"), ("cart_total", "net_price")):
+        text = f"def {name}(item):\n    return item.{name}_value  # not {other}\n"
+        (tmp_path / "code" / f"{name}.py").write_text(text)
+
+    def run(form, table, *more):
+        command = json.dumps([sys.executable, str(SERVER), form])
+        (tmp_path / "s.toml").write_text(f'name = "s"\ncommand = {command}\n{table}\n')
+        return bench("run", "--subject", tmp_path / "s.toml", "--corpus", tmp_path / "code", *more)
+
+    return run
+
+
+@pytest.mark.parametrize(("form", "table"), [("block", ASK), ("json", ASK), ("bare", SYMBOL)])
+def test_a_server_with_no_exact_search_gets_questions(run, form, table):
+    done = run(form, table)
+    (row,) = done.rows
+    assert (done.code, row["query"], row["parity_misses"]) == (0, "questions", 0)
+    assert len(row["samples_ms"]) == 2 and row["jaccard"] is None
+    assert "2 of 2 replies held the function" in done.out
+    assert ("told each name" in done.out) == (table == SYMBOL)
+
+
+def test_replies_with_the_wrong_function_are_no_number(run):
+    (row,) = run("worst", ASK).rows
+    assert row["status"] == "failed" and row["p50_ms"] is None
+    assert "none of its 2 replies held the function" in row["reason"]
+
+
+def test_replies_that_cannot_be_read_are_blamed_on_the_subject_file(run):
+    (row,) = run("prose", ASK).rows
+    assert row["status"] == "failed" and "set compose.hits" in row["reason"]
+
+
+def test_each_tool_is_sent_only_what_it_takes(run):
+    done = run("flat", f"{TEXT}\n{ASK}", "--query", "item", "--query", "i.em", "--questions")
+    assert {row["query"]: row["status"] for row in done.rows} == {
+        "item": "ok",
+        "i.em": "skipped",
+        "questions": "ok",
+    }
+
+
+@pytest.mark.parametrize(("form", "status"), [("flat", "ok"), ("prose", "failed")])
+def test_an_empty_answer_counts_only_from_a_server_whose_hits_are_read(run, form, status):
+    (row,) = run(form, TEXT, "--query", "absent").rows
+    assert row["status"] == status and (row["p50_ms"] is None) == (status == "failed")
