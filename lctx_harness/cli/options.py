@@ -4,13 +4,14 @@ import argparse
 import math
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lctx_harness import interrupts
 from lctx_harness.errors import UsageError
+from lctx_harness.terminal import note
 
 if TYPE_CHECKING:
     from lctx_harness.corpora.corpus import Corpus, Query
@@ -66,7 +67,8 @@ def add_subjects(parser: argparse.ArgumentParser) -> None:
         "--subject",
         action="append",
         metavar="S",
-        help="a built-in name, NAME@VERSION or a TOML file; repeat to compare (default: engine)",
+        help="a built-in name, NAME@VERSION, a TOML file or `all`; repeat to compare "
+        "(default: engine)",
     )
 
 
@@ -82,6 +84,21 @@ def add_timeout(parser: argparse.ArgumentParser, default: float = 60.0) -> None:
 
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", type=output_file, metavar="FILE", help="also write the record")
+
+
+def add_html(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--html", type=output_file, metavar="FILE", help="also write a self-contained page"
+    )
+
+
+def write_page(records: "Sequence[Record]", file: Path | None) -> None:
+    if file:
+        from lctx_harness.report import page
+        from lctx_harness.storage import write_atomically
+
+        write_atomically(file, page.render(records))
+        note(f"Wrote {file}; it opens in a browser with no network.")
 
 
 def add_agent(parser: argparse.ArgumentParser) -> None:

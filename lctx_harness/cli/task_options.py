@@ -50,7 +50,7 @@ def tasks_of(args: argparse.Namespace) -> "TaskSet":
         seed=args.seed,
         wording=args.wording,
     )
-    records = [path for path in (args.baseline, args.json) if path]
+    records = [path for path in (args.baseline, args.json, getattr(args, "html", None)) if path]
     if args.baseline and not (args.tasks or args.corpus):
         if choice != Choice():
             raise UsageError(

@@ -8,6 +8,9 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from lctx_harness.agent.tasks.derivation import derive
+from lctx_harness.agent.tasks.files import BROAD
+from lctx_harness.corpora.catalogue import open_corpus
 from lctx_harness.errors import UsageError
 from lctx_harness.history import selection
 from lctx_harness.history.asv.hooks import PLUGIN
@@ -16,7 +19,9 @@ from lctx_harness.history.ci import source, workflow
 from lctx_harness.history.target import KEY, Target
 from lctx_harness.repo import git
 from lctx_harness.storage import write_atomically
-from lctx_harness.subjects.subject import built_in_names
+from lctx_harness.subjects.drafting import command_words, draft, placed_words
+from lctx_harness.subjects.subject import built_in_names, placeholders
+from lctx_harness.terminal import note
 from lctx_harness.user_files import read_text
 
 TEMPLATES = Path(__file__).parents[1] / "data" / "scaffold"
@@ -65,8 +70,36 @@ def benchmark_files(own_commit: str, tasks: bool) -> dict[str, str]:
     files = {"__init__.py": _template("__init__.py.txt"), "search.py": search}
     files[".gitignore"] = "__pycache__/\n"
     if tasks:
-        files["tasks.py"] = _template("tasks.py.txt")
+        chosen = BROAD
+        if own_commit and _yields_tasks(own_commit):
+            chosen = f"{BENCHMARKS}/tasks.toml"
+            files["tasks.toml"] = Template(_template("tasks.toml")).substitute(commit=own_commit)
+        files["tasks.py"] = Template(_template("tasks.py.txt")).substitute(tasks=chosen)
     return {f"{BENCHMARKS}/{name}": text for name, text in files.items()}
+
+
+def _drafted(command: str, top: Path, program: str) -> str:
+    """From today's build, with a command that will start each commit's."""
+    words = placed_words(command_words([command]), top)
+    if words[0] in ("python", "python3") or Path(words[0]).name.startswith("python"):
+        words[0] = "{python}"
+    elif program:
+        words[0] = "{program}"
+    if not {"here", "python", "program"} & set(placeholders(words)):
+        raise UsageError(
+            f"`{command}` names no file of this repository, so every commit would start the same "
+            "program. Give the path that the build makes, or `python -m MODULE`."
+        )
+    return draft(words, top, top.name, program=top / program)
+
+
+def _yields_tasks(commit: str) -> bool:
+    try:
+        derive(open_corpus(f"git:{commit}"))
+    except UsageError:
+        note(f"This repository yields no task, so the suite has the built-in set `{BROAD}`.")
+        return False
+    return True
 
 
 def init(
@@ -77,6 +110,7 @@ def init(
     tasks: bool,
     with_workflow: bool,
     install_from: str | None = None,
+    command: str = "",
 ) -> str:
     """Write whichever of the suite's files are missing, and say what to do next."""
     top = git.top(start)
@@ -90,7 +124,9 @@ def init(
     config = _config_name(top)
     conf = configuration(top.name, [build] if build else [], table)
     files = {config: json.dumps(conf, indent=4) + "\n"} | benchmark_files(head, tasks)
-    if subject is None:
+    if command and not os.path.lexists(top / SUBJECT_FILE):
+        files[SUBJECT_FILE] = _drafted(command, top, program)
+    elif subject is None:
         start_line = json.dumps("{program}" if program else "{here}/path/to/the/server")
         files[SUBJECT_FILE] = Template(_template("subject.toml")).substitute(
             name=json.dumps(top.name, ensure_ascii=False), program=start_line
@@ -110,7 +146,11 @@ def init(
         lines.append(f"\nEach commit is built with: {build or 'nothing (see build_command)'}")
     lines.append("Next:")
     if SUBJECT_FILE in files.keys() - kept:
-        lines.append(f"  edit {SUBJECT_FILE}: how the server starts, and its search tool")
+        lines.append(
+            f"  read {SUBJECT_FILE}: it says what could not be worked out"
+            if command
+            else f"  edit {SUBJECT_FILE}, or remove it and have `init --command` draft it"
+        )
     option = "" if config == CONFIG else f" --config {config}"
     lines += [
         "  lctx-bench history    # compares the tags",

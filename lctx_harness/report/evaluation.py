@@ -7,7 +7,7 @@ from statistics import fmean, median
 from lctx_harness.errors import UsageError, suggest
 from lctx_harness.records import Record
 from lctx_harness.records.rows import EvalRow, MeasuredTask
-from lctx_harness.report import comparison, task_lists
+from lctx_harness.report import comparison, side_by_side, task_lists
 from lctx_harness.report.comparison import counted, dollars, percent
 from lctx_harness.report.markdown import NOT_MEASURED, escape, number, table, verbatim
 from lctx_harness.report.task_lists import name_of, result_of, why_not
@@ -27,7 +27,8 @@ def render(record: Record, brief: bool = False) -> str:
     settings = record.provenance.settings
     title = f"Tasks: {settings.tasks}, agent {settings.agent}"
     figures = figures_of(record)
-    parts = [f"## {escape(title)}", *map(escape, headlines(record)), _totals(record)]
+    parts = [f"## {escape(title)}", *map(escape, headlines(record))]
+    parts += [side_by_side.render(record), _totals(record)]
     for new, base, tasks in comparisons(record):
         if tables := comparison.task_tables(tasks, figures, new, base, brief):
             parts += [f"### {escape(new)} against {escape(base)}", tables]

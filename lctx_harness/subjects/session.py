@@ -215,7 +215,8 @@ class Session:
 
     def _check_tools(self) -> None:
         names = [tool["name"] for tool in self.tools]
-        tables = self.subject.tables
+        if not (tables := self.subject.tables):  # a draft, which has yet to find its tools
+            return
         role, first = next(iter(tables.items()))
         # An older release may lack any tool but its search.
         needed = [first] if role == "search" else tables.values()

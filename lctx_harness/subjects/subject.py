@@ -364,6 +364,9 @@ def load_subject(spec: str) -> Subject:
 
 
 def load_subjects(specs: list[str]) -> list[Subject]:
+    """`all` stands for every built-in one, unless it is a file."""
+    is_all = {"all"} - {each for each in specs if Path(each).is_file()}
+    specs = [name for each in specs for name in (built_in_names() if each in is_all else [each])]
     subjects = [load_subject(spec) for spec in dict.fromkeys(specs)]
     names = [subject.name for subject in subjects]
     for name in names:

@@ -10,6 +10,7 @@ from lctx_harness.cli.task_options import add_tasks, tasks_of
 
 EXAMPLE = (
     "lctx-bench eval --corpus ./my-project --subject engine --beside grep\n"
+    "lctx-bench eval --tasks broad --subject all --beside grep --html servers.html\n"
     "lctx-bench eval --baseline results/baseline.json --json eval.json"
 )
 
@@ -43,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_timeout(parser)
     options.add_json(parser)
+    options.add_html(parser)
     options.add_all(parser, "task")
     add_cost_model(parser)
 
@@ -78,6 +80,7 @@ def run(args: argparse.Namespace) -> int:
             cost=cost,
         )
     code = options.finish(record, render(record, brief=not args.all), args.json)
+    options.write_page([record], args.html)
     verdicts = set()
     if base:
         baseline.check_corpora(args.baseline, base, record)

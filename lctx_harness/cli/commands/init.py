@@ -6,7 +6,7 @@ from pathlib import Path
 from lctx_harness.terminal import printable
 
 EXAMPLE = (
-    "lctx-bench init --build 'cargo build --release'\n"
+    "lctx-bench init --build 'cargo build --release' --command 'target/release/server .'\n"
     "lctx-bench init --build 'cd rust && cargo build --release' \\\n"
     "    --subject lean-ctx --program rust/target/release/lean-ctx"
 )
@@ -18,7 +18,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COMMAND",
         help="the shell command that builds a fresh checkout (default: guessed from the files)",
     )
-    parser.add_argument(
+    server = parser.add_mutually_exclusive_group()
+    server.add_argument(
+        "--command",
+        dest="server_command",
+        default="",
+        metavar="COMMAND",
+        help="what starts the server as it is built now; lctx-bench.toml is drafted from it",
+    )
+    server.add_argument(
         "--subject",
         metavar="S",
         help="a subject file in the repository, or a built-in name with --program "
@@ -46,7 +54,14 @@ def run(args: argparse.Namespace) -> int:
     from lctx_harness.history.scaffold import init
 
     said = init(
-        Path.cwd(), args.build, args.subject, args.program, args.tasks, args.workflow, args.source
+        Path.cwd(),
+        args.build,
+        args.subject,
+        args.program,
+        args.tasks,
+        args.workflow,
+        args.source,
+        args.server_command,
     )
     print(printable(said))
     return 0

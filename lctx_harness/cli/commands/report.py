@@ -11,9 +11,7 @@ EXAMPLE = "lctx-bench report run.json eval.json --html report.html"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("records", nargs="+", type=Path, metavar="RECORD", help="made by --json")
-    parser.add_argument(
-        "--html", type=options.output_file, metavar="FILE", help="also write a self-contained page"
-    )
+    options.add_html(parser)
     parser.add_argument(
         "--transcripts", action="store_true", help="of an eval record: each task, call by call"
     )
@@ -23,9 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from lctx_harness.records import Record
-    from lctx_harness.report import by_kind, page
-    from lctx_harness.storage import write_atomically
-    from lctx_harness.terminal import note
+    from lctx_harness.report import by_kind
 
     records, texts = [Record.load(path) for path in args.records], []
     by_call = args.transcripts or args.task
@@ -36,7 +32,5 @@ def run(args: argparse.Namespace) -> int:
         if by_call and (calls := by_kind.transcripts(record, args.task)):
             texts.append(calls)
     options.show("\n\n".join(texts))
-    if args.html:
-        write_atomically(args.html, page.render(records))
-        note(f"Wrote {args.html}; it opens in a browser with no network.")
+    options.write_page(records, args.html)
     return 0

@@ -1,9 +1,12 @@
-"""The engine and the real lean-ctx, end to end."""
+"""The built-in servers, end to end."""
 
 from pathlib import Path
 
+import pytest
+
+from lctx_harness.subjects.drafting import sample
 from lctx_harness.subjects.install import installed
-from lctx_harness.subjects.subject import BUILT_IN, load_subject
+from lctx_harness.subjects.subject import BUILT_IN, built_in_names, load_subject, load_subjects
 
 
 def test_the_engine_on_both_paths(run_small):
@@ -45,3 +48,29 @@ def test_a_binary_of_ones_own_replaces_the_pinned_one(monkeypatch):
     monkeypatch.setenv("LEAN_CTX_BIN", "sh")
     assert Path(installed(load_subject("lean-ctx")).places["program"]).name == "sh"
     assert Path(installed(load_subject("lean-ctx@3.11.4")).places["program"]).name == "lean-ctx"
+
+
+@pytest.mark.parametrize("name", ["serena", "codegraph", "code-review-graph"])
+def test_a_server_of_words_or_symbols_runs_from_its_file(bench, tmp_path, name):
+    code = sample.write(tmp_path / "code")
+    done = bench("run", "--subject", name, "--corpus", code, "--iters", 1, "--questions")
+    assert done.code == 0 and {row["status"] for row in done.rows} == {"ok"}, done.out
+    done = bench("eval", "--subject", name, "--beside", "grep", "--corpus", code)
+    assert all(row["passed"] for row in done.rows), done.out
+    assert any(call["files"] or call["places"] for call in calls_to_the_server(done.rows, name))
+
+
+def calls_to_the_server(rows, name):
+    return [x for row in rows if row["subject"] == name for x in row["transcript"] if not x["own"]]
+
+
+def test_several_servers_stand_side_by_side_on_one_page(bench, tmp_path, fake_subject):
+    code, page = sample.write(tmp_path / "code"), tmp_path / "servers.html"
+    subjects = ("--subject", "engine", "--subject", fake_subject(), "--beside", "grep")
+    done = bench("eval", *subjects, "--corpus", code, "--html", page)
+    table = done.out.partition("### Side by side")[2].strip().split("\n\n")[0].split("\n")
+    cells = {row[1]: row for row in ([x.strip() for x in line.split("|")] for line in table[2:])}
+    assert list(cells) == ["grep", "engine", "fake"] and "Side by side" in page.read_text()
+    usd = sum(row["usd"] for row in done.rows if row["subject"] == "engine")
+    assert cells["engine"][3] == f"{usd:.3f}" and cells["grep"][-2] == "0"
+    assert {each.name for each in load_subjects(["all"])} == set(built_in_names())
