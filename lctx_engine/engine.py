@@ -1,17 +1,21 @@
 """The engine's public face: search and read one folder."""
 
+import heapq
 import os
+import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Self
 
 from lctx_engine.files.excerpts import Excerpt
-from lctx_engine.files.globs import Include
+from lctx_engine.files.globs import Scope
 from lctx_engine.files.monitor import Monitor
 from lctx_engine.files.text import read_text
 from lctx_engine.files.tree import GONE, Tree, path_order
 from lctx_engine.pattern.matcher import compile_pattern
-from lctx_engine.results import EngineError, References, SearchResult
+from lctx_engine.results import EngineError, FileList, References, SearchResult, Spot, Surroundings
+from lctx_engine.search.context import lines_around
 from lctx_engine.search.resident import ResidentIndex
 from lctx_engine.search.scan import search_texts
 from lctx_engine.syntax.labels import MOST_LABELLED_HITS, labels, prepare_for
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
 
 # Searches in a tight loop would take the interpreter from the build. So each gives it this long.
 BUILD_GRACE_SECONDS = 0.05
+MOST_CONTEXT = 1000
 
 
 class Engine:
@@ -61,28 +66,74 @@ class Engine:
         self, pattern: str, path: str = "", include: str = "", max_results: int = 20
     ) -> SearchResult:
         """The first `max_results` lines that match, in path order. Raises EngineError."""
-        if max_results < 1:
-            raise EngineError("max_results must be at least 1.")
-        matcher = compile_pattern(pattern)
-        scope = self._tree.resolve(path) if path else ""
-        wanted = _path_filter(scope, include) if scope or include else None
-        resident = self._fresh_index(BUILD_GRACE_SECONDS)
-        skipped: list[str] = []
-        if resident and (not scope or resident.monitor.covers(scope)):
-            served_by = "index"
-            spots = resident.index.search(matcher, scope, wanted, max_results + 1)
-            if resident.skipped:
-                skipped += filter(wanted, resident.skipped)
-        else:
-            served_by = "walk"
-            spots = search_texts(matcher, self._walk(scope, wanted, skipped), max_results + 1)
-        if not spots and not skipped:
-            return SearchResult([], False, served_by, (), [])
+        spots, served_by, skipped = self._find(pattern, path, include, max_results, False)
         hits = [spot[0] for spot in spots]
         if len(hits) > max_results:
             return SearchResult(hits[:-1], True, served_by)
         symbols = labels(spots) if len(spots) <= MOST_LABELLED_HITS else ()
-        return SearchResult(hits, False, served_by, tuple(sorted(skipped)), symbols)
+        return SearchResult(hits, False, served_by, skipped, symbols)
+
+    def search_around(
+        self, pattern: str, context: int, path: str = "", include: str = "", max_results: int = 20
+    ) -> Surroundings:
+        """As `search`, with `context` lines on each side of a hit in place of its label."""
+        if not 0 <= context <= MOST_CONTEXT:
+            raise EngineError(f"context must be from 0 to {MOST_CONTEXT}. For more, read the file.")
+        spots, served_by, skipped = self._find(pattern, path, include, max_results, False)
+        hits, is_cut = [spot[0] for spot in spots[:max_results]], len(spots) > max_results
+        found = SearchResult(hits, is_cut, served_by, () if is_cut else skipped)
+        return Surroundings(found, lines_around(spots[:max_results], context))
+
+    def search_files(
+        self, pattern: str, path: str = "", include: str = "", max_results: int = 20
+    ) -> FileList:
+        """The first files that hold a match. With no pattern, empty and binary files count too."""
+        if pattern or max_results < 1:
+            spots, served_by, skipped = self._find(pattern, path, include, max_results, True)
+            paths = [spot[0].path for spot in spots]
+        else:
+            paths, served_by, skipped = self._list(path, include, max_results + 1)
+        is_cut = len(paths) > max_results
+        return FileList(paths[:max_results], is_cut, served_by, () if is_cut else skipped)
+
+    def _find(
+        self, pattern: str, path: str, include: str, max_results: int, one_a_file: bool
+    ) -> tuple[list[Spot], str, tuple[str, ...]]:
+        """One hit more than is wanted, who served, and what was skipped."""
+        if max_results < 1:
+            raise EngineError("max_results must be at least 1.")
+        matchers = compile_pattern(pattern)
+        resident, scope = self._scope(path, include)
+        if resident:
+            spots = resident.index.search(matchers, scope, max_results + 1, one_a_file)
+            return spots, "index", _within(scope, resident.skipped) if resident.skipped else ()
+        skipped: list[str] = []
+        spots = search_texts(matchers, self._walk(scope, skipped), max_results + 1, one_a_file)
+        return spots, "walk", tuple(sorted(skipped))
+
+    def _list(self, path: str, include: str, limit: int) -> tuple[list[str], str, tuple[str, ...]]:
+        resident, scope = self._scope(path, include)
+        if resident:
+            paths = filter(scope.admits if scope else None, resident.monitor.files)
+            unlisted = _within(scope, resident.monitor.unlisted)
+            return heapq.nsmallest(limit, paths, path_order), "index", unlisted
+        skipped: list[str] = []
+        paths = filter(
+            scope.admits if scope else None, self._tree.files(scope.path if scope else "", skipped)
+        )
+        return list(islice(paths, min(limit, sys.maxsize))), "walk", tuple(sorted(skipped))
+
+    def _scope(self, path: str, include: str) -> tuple[ResidentIndex | None, Scope | None]:
+        """The index comes only if it covers the scope."""
+        resident = self._fresh_index(BUILD_GRACE_SECONDS)
+        if not (path or include):
+            return resident, None
+        # A path that the monitor keeps is real already, and the disk need not be asked.
+        plain = path.removeprefix(self._tree.root)
+        if not (resident and resident.monitor.covers(plain)):
+            plain = self._tree.resolve(path) if path else ""
+        covered = resident and resident.monitor.covers(plain)
+        return resident if covered else None, Scope(plain, include)
 
     def read(
         self, path: str, start_line: int = 1, end_line: int | None = None
@@ -190,11 +241,9 @@ class Engine:
         for feed in self._feeds:
             feed |= changed
 
-    def _walk(
-        self, scope: str, wanted: Callable[[str], bool] | None, skipped: list[str]
-    ) -> Iterator[tuple[str, bytes]]:
-        root = self._tree.root
-        for path in filter(wanted, self._tree.files(scope, skipped)):
+    def _walk(self, scope: Scope | None, skipped: list[str]) -> Iterator[tuple[str, bytes]]:
+        root, paths = self._tree.root, self._tree.files(scope.path if scope else "", skipped)
+        for path in filter(scope.admits if scope else None, paths):
             try:
                 text = read_text(root + path)
             except GONE:
@@ -206,13 +255,5 @@ class Engine:
                 yield path, text
 
 
-def _path_filter(scope: str, include: str) -> Callable[[str], bool]:
-    """Whether `path` and `include` let a file through, or may let through those of a folder."""
-    glob, prefix = Include(include) if include else None, scope + "/"
-
-    def wanted(path: str) -> bool:
-        if scope and path != scope and not path.startswith(prefix):
-            return False
-        return not glob or path[-1] == "/" or glob.admits(path)
-
-    return wanted
+def _within(scope: Scope | None, paths: set[str]) -> tuple[str, ...]:
+    return tuple(sorted(filter(scope.admits if scope else None, paths)))

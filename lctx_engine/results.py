@@ -16,8 +16,8 @@ class Hit(NamedTuple):
     text: str
 
 
-# A hit, the text that it lies in, and there its line's start and end, and its file's start.
-Spot = tuple[Hit, bytes, int, int, int]
+# A hit, the text that it lies in, and there its line's start and end, and its file's.
+Spot = tuple[Hit, bytes, int, int, int, int]
 
 
 class SearchResult(NamedTuple):
@@ -28,6 +28,22 @@ class SearchResult(NamedTuple):
     served_by: str
     skipped: tuple[str, ...] = ()
     symbols: Sequence[str] = ()  # if given, the definition around each hit, or "" for none
+
+
+class Surroundings(NamedTuple):
+    """A search's result, and the other lines around its hits, in the same order."""
+
+    found: SearchResult
+    around: list[Hit]
+
+
+class FileList(NamedTuple):
+    """As a SearchResult, with paths in place of hits."""
+
+    paths: list[str]
+    truncated: bool
+    served_by: str
+    skipped: tuple[str, ...] = ()
 
 
 class Reference(NamedTuple):

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import re2
@@ -11,6 +12,12 @@ from lctx_engine.results import EngineError
 
 _CLASS = re.compile(r"\[([!^]?+)(\]?+[^\]]*)\]")
 _CLASS_ITEM = re.compile(r"(.)(?:-(.))?", re.DOTALL)
+_SURE_TO_COMPILE = 200
+_PLAIN_PATH = re.compile(r"[\w./-]+(?<!/)").fullmatch
+# What a glob starts with, its wildcards, and what it ends with, perhaps with a choice.
+_PLAIN_ENDS = re.compile(
+    r"([\w./-]*+)(\*(?:[\w./*-]*\*)?)/?([\w.-][\w./-]*)?(?:\{([\w.-]+(?:,[\w.-]+)*)\})?(?<!/)"
+).fullmatch
 
 
 class Glob(NamedTuple):
@@ -120,23 +127,75 @@ class GlobSet:
 
 
 class Include:
-    """The `include` argument: a file must match the glob, or with `!` must not lie under it."""
+    """The `include` argument: a file must match the glob, or with `!` must not lie under it.
+
+    A glob's plain ends rule out most paths, and often settle all, before RE2 is compiled.
+    """
 
     def __init__(self, line: str) -> None:
+        self.line, line = line, line.removeprefix("./")
         try:
-            glob = parse_glob(line.removeprefix("./"))
-            if glob is None:
+            if (glob := parse_glob(line)) is None:
                 raise ValueError("it is blank or a comment")
-            self._globs = GlobSet([glob])
-        except (ValueError, re2.error) as error:
-            raise EngineError(f"Bad include glob: {error}. Use one like *.py or src/**.") from None
-        self._excludes = glob.negated
+        except ValueError as error:
+            raise _bad_include(error) from None
+        self._glob, self._start, self._inner, self._is_settled = glob, "", "", False
+        self._endings: tuple[str, ...] = ("",)
+        if len(line) > _SURE_TO_COMPILE:
+            _ = self._globs
+        elif _PLAIN_PATH(line):
+            self._endings = (line.lstrip("/"),)
+        elif not glob.negated and (ends := _PLAIN_ENDS(line)):
+            start, middle, head, choices = ends.groups("")
+            self._start = start.removeprefix("/") if "/" in start else ""
+            self._inner = max((each.lstrip("/") for each in middle.split("*")), key=len)
+            self._endings = tuple(head + each for each in choices.split(","))
+            self._is_settled = line.startswith(("*.", "**/*.")) and "/" not in line[3:]
+            self._is_settled &= middle in ("*", "**/*")
 
     def admits(self, path: str) -> bool:
+        if not (path.endswith(self._endings) and path.startswith(self._start)):
+            return False
+        if self._is_settled:
+            return True
         name = os.fsencode(path)
         matched = self._globs.verdict(name, False) is not None
-        if not self._excludes:
+        if not self._glob.negated:
             return matched
         while not matched and (name := name.rpartition(b"/")[0]):
             matched = self._globs.verdict(name, True) is not None
         return not matched
+
+    def among(self, paths: Sequence[str]) -> list[int]:
+        """The places of the paths that it admits."""
+        endings, inner = self._endings, max(self._start, self._inner, key=len)
+        found = [at for at, path in enumerate(paths) if inner in path and path.endswith(endings)]
+        return found if self._is_settled else [at for at in found if self.admits(paths[at])]
+
+    @cached_property
+    def _globs(self) -> GlobSet:
+        try:
+            return GlobSet([self._glob])
+        except re2.error as error:
+            raise _bad_include(error) from None
+
+
+def _bad_include(error: Exception) -> EngineError:
+    return EngineError(f"Bad include glob: {error}. Use one like *.py or src/**.")
+
+
+class Scope:
+    """The files that `path` and `include` let through. `path` is resolved."""
+
+    def __init__(self, path: str, include: str) -> None:
+        self.path, self._prefix = path, path + "/"
+        self.include = _include(include) if include else None
+
+    def admits(self, path: str) -> bool:
+        """A folder, which ends with a slash, is admitted if any file in it may be."""
+        if self.path and path != self.path and not path.startswith(self._prefix):
+            return False
+        return not self.include or path[-1] == "/" or self.include.admits(path)
+
+
+_include = lru_cache(maxsize=64)(Include)

@@ -6,12 +6,17 @@ from collections.abc import Iterable
 from itertools import repeat
 
 from lctx_engine.files.excerpts import Excerpt
-from lctx_engine.results import Hit, References, SearchResult
+from lctx_engine.results import FileList, Hit, References, SearchResult, Surroundings
 
 SKIPPED_NAMED = 5
 _INDENTATION = " \t"
 # A label holds for the lines below it in the same file. This one ends the last.
 NO_SYMBOL = "[-]"
+NO_MATCHES = "[no matches]"
+GREP_HINT = r"[\| is a literal bar here: write a|b for either]"
+MOST_READ_BYTES = 512 << 10
+_LINE_NUMBER = re.compile(r"(?m)^(\d+):")
+_LIKE_CONTEXT = re.compile(r"\d+-")
 # A path that would break its line, could not be sent as UTF-8, or looks like `path:line` itself.
 # Alone on a line, it must not look like a notice or a numbered line either.
 _NEEDS_QUOTES = re.compile(
@@ -71,10 +76,37 @@ def format_references(result: References) -> str:
 
 def format_search(result: SearchResult) -> str:
     lines = _hit_lines(result.hits, result.symbols or repeat(""))
+    return _ended(lines, result, f"{len(result.hits)} hits")
+
+
+def format_surroundings(result: Surroundings) -> str:
+    """A hit is `12:text` and any other line `13-text`, both with their indentation."""
+    lines, around, last_path = [], iter(result.around), None
+    other = next(around, None)
+    for path, line, text in result.found.hits:
+        if path != last_path:
+            while other and other[0] == last_path:
+                lines.append(f"{other[1]}-{other[2]}")
+                other = next(around, None)
+            lines.append(json.dumps(path) if _LIKE_CONTEXT.match(path) else quote_path(path))
+            last_path = path
+        while other and other[1] < line and other[0] == path:
+            lines.append(f"{other[1]}-{other[2]}")
+            other = next(around, None)
+        lines.append(f"{line}:{text}")
+    lines += [f"{line}-{text}" for _, line, text in (other, *around)] if other else ()
+    return _ended(lines, result.found, f"{len(result.found.hits)} hits")
+
+
+def format_files(result: FileList) -> str:
+    return _ended(list(map(quote_path, result.paths)), result, f"{len(result.paths)} files")
+
+
+def _ended(lines: list[str], result: SearchResult | FileList, count: str) -> str:
     if not lines:
-        lines.append("[no matches]")
+        lines.append(NO_MATCHES)
     if result.truncated:
-        lines.append(f"[cut at {len(result.hits)} hits: narrow the search or raise max_results]")
+        lines.append(f"[cut at {count}: narrow the search or raise max_results]")
     if result.skipped:
         lines.append(format_skipped(result.skipped))
     return "\n".join(lines)
@@ -89,6 +121,23 @@ def format_skipped(paths: tuple[str, ...]) -> str:
 
 def format_lines(lines: list[tuple[int, str]]) -> str:
     return "\n".join(f"{number}:{text}" for number, text in lines) or "The file is empty."
+
+
+def within_limit(read: str) -> str:
+    """The reply to a read, cut after a whole line if one fits."""
+    data = read[: MOST_READ_BYTES + 1].encode(errors="replace")
+    if len(data) <= MOST_READ_BYTES:
+        return read
+    kept = data[:MOST_READ_BYTES].decode(errors="ignore")
+    limit = f"cut at {MOST_READ_BYTES >> 10} KB"
+    whole = kept.rpartition("\n")[0]
+    if numbers := _LINE_NUMBER.findall(whole):
+        return f"{whole}\n[{limit}: go on with start_line={int(numbers[-1]) + 1}]"
+    last = int(_LINE_NUMBER.findall(kept)[0])
+    return (
+        f"{kept}…\n[{limit}, inside line {last}: ctx_search shows any part of it; "
+        f"the next is start_line={last + 1}]"
+    )
 
 
 def format_excerpts(excerpts: list[Excerpt]) -> str:

@@ -1,5 +1,6 @@
 """The MCP tools: their schemas, and the way from a call to the engine."""
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,7 +9,9 @@ from lctx_engine.mcp import replies
 from lctx_engine.results import EngineError
 
 Result = dict[str, Any]
-JSON_TYPES = {"string": str, "integer": int}
+JSON_TYPES = {"string": str, "integer": int, "boolean": bool}
+_BOOLEANS = {"true": True, "false": False}
+_WHOLE_NUMBER = re.compile(r" *-?[0-9]{1,18} *").fullmatch
 
 
 class ServedTool(NamedTuple):
@@ -23,25 +26,43 @@ def _text(text: str) -> Result:
 
 
 def _search(
-    engine: Engine, pattern: str, path: str = "", include: str = "", max_results: int = 20
+    engine: Engine,
+    pattern: str,
+    path: str = "",
+    include: str = "",
+    max_results: int = 20,
+    context: int = 0,
+    files_only: bool = False,
 ) -> Result:
     state = engine.index_state  # read first: "ready" promises that the index was there to ask
-    found = engine.search(pattern, replies.unquote_path(path), include, max_results)
-    result = _text(replies.format_search(found))
-    result["_meta"] = {
-        "served_by": found.served_by,
-        "index": "ready" if found.served_by == "index" else state,
-    }
-    return result
+    path = path and replies.unquote_path(path)
+    if files_only:
+        files = engine.search_files(pattern, path, include, max_results)
+        text, served_by = replies.format_files(files), files.served_by
+    elif context:
+        around = engine.search_around(pattern, context, path, include, max_results)
+        text, served_by = replies.format_surroundings(around), around.found.served_by
+    else:
+        found = engine.search(pattern, path, include, max_results)
+        text, served_by = replies.format_search(found), found.served_by
+    if r"\|" in pattern and text.startswith(replies.NO_MATCHES):
+        text += f"\n{replies.GREP_HINT}"
+    meta = {"served_by": served_by, "index": "ready" if served_by == "index" else state}
+    return {"content": [{"type": "text", "text": text}], "_meta": meta}
 
 
 def _read(
     engine: Engine, path: str, start_line: int = 1, end_line: int | None = None, symbol: str = ""
 ) -> Result:
+    path = replies.unquote_path(path)
     if symbol:
-        return _text(replies.format_bodies(engine.read_symbol(replies.unquote_path(path), symbol)))
-    lines = engine.read(replies.unquote_path(path), start_line, end_line)
-    return _text(replies.format_lines(lines))
+        text = replies.format_bodies(engine.read_symbol(path, symbol))
+    else:
+        # No more lines than this can fit.
+        last = start_line + replies.MOST_READ_BYTES // 2
+        lines = engine.read(path, start_line, last if end_line is None else min(end_line, last))
+        text = replies.format_lines(lines)
+    return _text(replies.within_limit(text))
 
 
 def _compose(engine: Engine, task: str) -> Result:
@@ -64,7 +85,14 @@ TOOLS = {
     "ctx_search": ServedTool(
         _search,
         "Regex search (ripgrep syntax). include: a glob. max_results: default 20.",
-        {"pattern": _STRING, "path": _STRING, "include": _STRING, "max_results": _INTEGER},
+        {
+            "pattern": _STRING,
+            "path": _STRING,
+            "include": _STRING,
+            "max_results": _INTEGER,
+            "context": _INTEGER,
+            "files_only": {"type": "boolean"},
+        },
         ("pattern",),
     ),
     "ctx_read": ServedTool(
@@ -93,6 +121,7 @@ def schemas() -> list[dict[str, Any]]:
                 "properties": tool.properties,
                 "required": tool.required,
             },
+            "annotations": {"readOnlyHint": True},
         }
         for name, tool in TOOLS.items()
     ]
@@ -116,13 +145,20 @@ def _checked(tool: ServedTool, arguments: object) -> dict[str, Any]:
             raise EngineError(f"Unknown argument {key!r}. Use {', '.join(tool.properties)}.")
         if value is None:
             continue
-        if type(value) is float and value.is_integer():
-            value = int(value)
         kind = tool.properties[key]["type"]
-        if type(value) is not JSON_TYPES[kind]:
-            raise EngineError(f"{key} must be of type {kind}.")
-        given[key] = value
+        given[key] = value if type(value) is JSON_TYPES[kind] else _converted(key, value, kind)
     for key in tool.required:
         if key not in given:
             raise EngineError(f"{key} is required.")
     return given
+
+
+def _converted(key: str, value: object, kind: str) -> int:
+    """Models often send a number or a boolean as a string."""
+    if kind == "integer" and isinstance(value, float) and value.is_integer():
+        return int(value)
+    if kind == "integer" and isinstance(value, str) and _WHOLE_NUMBER(value):
+        return int(value)
+    if kind == "boolean" and isinstance(value, str) and value.lower() in _BOOLEANS:
+        return _BOOLEANS[value.lower()]
+    raise EngineError(f"{key} must be of type {kind}.")

@@ -2,9 +2,10 @@
 
 from functools import cached_property
 
-from stringzilla import find, find_first_of
+from stringzilla import find_first_of
 
 from lctx_engine.pattern import render
+from lctx_engine.pattern.needles import find_by_needles
 from lctx_engine.pattern.plan import OrTwin, Plan, plan_for
 from lctx_engine.pattern.program import Program, compiled
 from lctx_engine.pattern.syntax import Concat, Node, Text, parse
@@ -13,6 +14,7 @@ from lctx_engine.pattern.unicode_lines import LineChecker
 WINDOW_BYTES = 1 << 13
 # A pattern within this length and without counts always compiles, so that can wait until needed.
 _SURE_TO_COMPILE = 200
+_MOST_NEEDLES = 4
 _BEYOND_ASCII = bytes(range(0x80, 0x100))
 
 
@@ -25,7 +27,7 @@ class Expression:
 
     def __init__(self, pattern: str) -> None:
         self._parsed = parsed = parse(pattern)
-        self._needle = _longest_text(parsed.tree)
+        self._needles = sorted(_texts(parsed.tree), key=len, reverse=True)[:_MOST_NEEDLES]
         self._anchored = self._loses_looks = False
         for look in parsed.looks:
             if look.kind in "^$":
@@ -41,12 +43,13 @@ class Expression:
         return OrTwin(plan_for(self._parsed.tree))
 
     def find(self, text: bytes, start: int, stop: int) -> int:
+        if self._needles:
+            return find_by_needles(text, start, stop, self._needles, self.scan, self.scan)
+        return self.scan(text, start, stop)
+
+    def scan(self, text: bytes, start: int, stop: int) -> int:
+        """As `find`, with RE2 reading every byte."""
         while start < stop:
-            if self._needle:
-                match = find(text, self._needle, start, stop)
-                if match < 0:
-                    break
-                start = text.rfind(b"\n", start, match) + 1 or start
             end = text.find(b"\n", start + WINDOW_BYTES, stop) + 1 or stop
             is_ascii = False
             if self._loses_looks:
@@ -95,10 +98,10 @@ class Expression:
         return LineChecker(self._parsed)
 
 
-def _longest_text(node: Node) -> bytes:
-    """The longest literal that every match holds, as far as a glance shows."""
+def _texts(node: Node) -> list[bytes]:
+    """The literals that every match holds, as far as a glance shows."""
     if isinstance(node, Text) and not node.caseless:
-        return node.text.encode()
+        return [node.text.encode()]
     if isinstance(node, Concat):
-        return max(map(_longest_text, node.items), key=len, default=b"")
-    return b""
+        return [text for item in node.items for text in _texts(item)]
+    return []

@@ -10,15 +10,14 @@ from functools import cached_property
 from stringzilla import find, translate
 
 from lctx_engine.pattern.charset import SMALL_LETTERS, without_twins
-from lctx_engine.pattern.expression import WINDOW_BYTES, Expression
-from lctx_engine.pattern.plan import MIN_LITERAL, AllOf, AnyOf, Plan, ShortWord
+from lctx_engine.pattern.expression import Expression
+from lctx_engine.pattern.needles import find_by_needles
+from lctx_engine.pattern.plan import MIN_LITERAL, AllOf, Plan, ShortWord
 from lctx_engine.pattern.syntax import WORD
 
 _STEP_BYTES = 4608  # a block of the index, nearly always
-_TWIN_BYTES = 3
-_LOSSLESS = ("utf-8", "surrogateescape")
+_LONGEST_STEP = 1 << 16
 _WORDS_ONLY = re.sub(rb"\W", b" ", bytes(range(256)))
-_WORD_END = re.compile(rb"\W").search
 
 
 class Literal:
@@ -32,48 +31,53 @@ class Literal:
         return find(text, self._needle, start, stop)  # type: ignore[no-any-return]
 
 
-class Literals:
-    """A pass of SIMD for each of a few literals beats one of RE2, which reads byte by byte."""
+class Chain:
+    """`a.*b.*c`."""
 
-    def __init__(self, needles: list[bytes]) -> None:
-        self._needles = needles
-        self.plan: Plan = AnyOf(tuple(map(bytes.lower, needles)))
-
-    def find(self, text: bytes, start: int, stop: int) -> int:
-        # By windows: an absent literal must not be sought to the end again after each hit.
-        while start < stop:
-            end = text.find(b"\n", start + WINDOW_BYTES, stop) + 1 or stop
-            first = end
-            for needle in self._needles:
-                if 0 <= (match := find(text, needle, start, end)) < first:
-                    first = match
-            if first < end:
-                return first
-            start = end
-        return -1
-
-
-class Caseless:
-    """`(?i)literal` in ASCII, found in text made small."""
-
-    def __init__(self, needle: bytes) -> None:
-        self._needle = needle.lower()
-        self.plan: Plan = self._needle
+    def __init__(self, pattern: str, pieces: list[bytes]) -> None:
+        self._pattern, self._pieces = pattern, pieces
+        self._needles = sorted(pieces, key=len, reverse=True)
+        self.plan: Plan = AllOf(tuple(map(bytes.lower, pieces)))
 
     def find(self, text: bytes, start: int, stop: int) -> int:
-        while True:
-            end = min(start + _STEP_BYTES, stop)
-            window = folded = translate(text[start:end], SMALL_LETTERS)
-            if not window.isascii():
-                folded = without_twins(window)
-            if (match := find(folded, self._needle)) >= 0:
-                if folded is not window:  # the offsets moved, but characters still count alike
-                    before = len(folded[:match].decode(*_LOSSLESS))
-                    match = len(window.decode(*_LOSSLESS)[:before].encode(*_LOSSLESS))
-                return start + int(match)
-            if end == stop:
+        return find_by_needles(text, start, stop, self._needles, self._in_line, self._scan)
+
+    def _in_line(self, text: bytes, start: int, stop: int) -> int:
+        first, after = -1, start
+        for piece in self._pieces:
+            if (at := text.find(piece, after, stop)) < 0:
                 return -1
-            start = end - _TWIN_BYTES * len(self._needle)
+            first, after = at if first < 0 else first, at + len(piece)
+        between = text[first:after]
+        # A dot matches neither a lone CR nor an invalid byte.
+        return first if between.isascii() and 13 not in between else self._scan(text, start, stop)
+
+    def _scan(self, text: bytes, start: int, stop: int) -> int:
+        return self._expression.scan(text, start, stop)
+
+    @cached_property
+    def _expression(self) -> Expression:
+        return Expression(self._pattern)
+
+
+class CaselessChain(Chain):
+    """`(?i)a.*b` or `(?i)a` in ASCII, found in text made small."""
+
+    def __init__(self, pattern: str, pieces: list[bytes]) -> None:
+        super().__init__(pattern, [piece.lower() for piece in pieces])
+
+    def find(self, text: bytes, start: int, stop: int) -> int:
+        step = _STEP_BYTES
+        while start < stop:
+            end = text.find(b"\n", start + step, stop) + 1 or stop
+            if without_twins(small := translate(text[start:end], SMALL_LETTERS)) is small:
+                match = super().find(small, 0, len(small))
+            else:
+                match = self._scan(small, 0, len(small))
+            if match >= 0:
+                return start + match
+            start, step = end, min(2 * step, _LONGEST_STEP)
+        return -1
 
 
 class WholeWord:
@@ -105,32 +109,3 @@ def _stands_alone(text: bytes, start: int, end: int) -> bool:
         return True
     beside = before.decode(errors="replace")[-1:] + after.decode(errors="replace")[0]
     return not any(WORD.holds(ord(char)) for char in beside)
-
-
-class Stem:
-    r"""`head\w*tail`, where the tail starts with an ASCII character that is in no word."""
-
-    def __init__(self, pattern: str, head: bytes, tail: bytes) -> None:
-        self._pattern, self._head, self._tail = pattern, head, tail
-        self.plan: Plan = (
-            head.lower() if len(tail) < MIN_LITERAL else AllOf((head.lower(), tail.lower()))
-        )
-
-    def find(self, text: bytes, start: int, stop: int) -> int:
-        head, line = self._head, start
-        while (match := find(text, head, start, stop)) >= 0:
-            after = _WORD_END(text, match + len(head)).start()  # type: ignore[union-attr]
-            if text.startswith(self._tail, after):
-                return int(match)
-            start = after - len(head) + 1  # a head that ends in this word would fail alike
-            if text[after] >= 0x80:
-                line = text.rfind(b"\n", line, match) + 1 or line
-                start = text.index(b"\n", after) + 1
-                if (match := self._expression.find(text, line, start)) >= 0:
-                    return match
-        return -1
-
-    @cached_property
-    def _expression(self) -> Expression:
-        """For a word that goes on beyond ASCII."""
-        return Expression(self._pattern)

@@ -5,10 +5,11 @@ those grow many, or much of the text is dead, the segments concerned are built a
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from heapq import merge
 
+from lctx_engine.files.globs import Scope
 from lctx_engine.files.tree import path_order
 from lctx_engine.pattern.matcher import Matcher
 from lctx_engine.results import Spot
@@ -57,20 +58,19 @@ class GramIndex:
                 self._recent.put(path, text)
 
     def search(
-        self, matcher: Matcher, scope: str, wanted: Callable[[str], bool] | None, limit: int
+        self, matchers: Sequence[Matcher], scope: Scope | None, limit: int, one_a_file: bool
     ) -> list[Spot]:
-        """The first `limit` hits in the `wanted` files, which all lie at or under `scope`."""
-        probe = probe_for(matcher.plan)
+        """The first `limit` hits."""
+        alternatives = [(matcher, probe_for(matcher.plan)) for matcher in matchers]
         hits: list[Spot] = []
         for segment in self._segments:
-            segment.search(matcher, probe, scope, wanted, hits, limit)
+            hits += segment.search(alternatives, scope, limit - len(hits), one_a_file)
             if len(hits) >= limit:
                 break
         if self._recent.texts:
-            texts = self._recent.candidates(probe)
-            if more := search_texts(
-                matcher, (t for t in texts if not wanted or wanted(t[0])), limit
-            ):
+            texts = self._recent.candidates(((), [[probe for _, probe in alternatives]]))
+            wanted = (each for each in texts if not scope or scope.admits(each[0]))
+            if more := search_texts(matchers, wanted, limit, one_a_file):
                 hits = sorted(hits + more, key=lambda spot: path_order(spot[0].path))[:limit]
         return hits
 

@@ -11,21 +11,25 @@ wider matrix of its own.
 
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 import numpy as np
 from stringzilla import count
 
+from lctx_engine.files.globs import Include, Scope
 from lctx_engine.files.text import MAX_HIT_BYTES, shown_line
 from lctx_engine.files.tree import path_order
 from lctx_engine.pattern.matcher import Matcher
 from lctx_engine.results import Hit, Spot
 from lctx_engine.search.grams import ROWS, SATURATED_BYTES, Probe, mark_rows, own_matrix, passing
+from lctx_engine.search.scan import merged
 
 BLOCK_BYTES = 4096
 _BLOCKS_A_STEP = 32  # a multiple of 8, and few enough for the work to stay in the CPU's cache
 _LONGEST_RUN = 64
+_FEW_BLOCKS = 100
+_GLOBS_KEPT = 64
 _LONG_BLOCK_BYTES = 32 << 10
 _new = tuple.__new__  # twice as quick as a named tuple's own constructor
 
@@ -36,6 +40,8 @@ class Segment:
     def __init__(self, files: list[tuple[str, bytes]]) -> None:
         self.paths = [path for path, _ in files]
         self.dead: set[str] = set()
+        self._order = list(map(path_order, self.paths))
+        self._admitted: dict[str, int] = {}
         self._text = b"".join([b"\n", *(text for _, text in files)])
         self._files = array("q", accumulate((len(text) for _, text in files), initial=1))
         self._cut_blocks()
@@ -55,22 +61,36 @@ class Segment:
     def size(self, number: int) -> int:
         return self._files[number + 1] - self._files[number]
 
-    def _blocks_under(self, scope: str) -> int:
-        """The blocks that hold text of a file, or of the files in a folder."""
-        key = path_order(scope)
-        first = bisect_left(self.paths, key, key=path_order)
-        stop = bisect_left(self.paths, key + b"\x01", first, key=path_order)
-        if first == stop:
-            return 0
+    def _blocks_of(self, first: int, stop: int) -> int:
+        """The blocks that hold text of the files from `first` up to `stop`."""
         low = bisect_right(self._edges, self._files[first]) - 1
         high = bisect_left(self._edges, self._files[stop])
         return (1 << self._blocks - low) - (1 << self._blocks - high)
 
-    def _candidates(self, probe: Probe, scope: str) -> int:
-        """The blocks under `scope` that pass the matrix, and their own if they have one."""
-        blocks = passing(probe, self._matrix, self._every_block)
-        if blocks and scope:
-            blocks &= self._blocks_under(scope)
+    def _files_under(self, path: str) -> tuple[int, int]:
+        key = path_order(path)
+        first = bisect_left(self._order, key)
+        return first, bisect_left(self._order, key + b"\x01", first)
+
+    def _blocks_admitted(self, include: Include) -> int:
+        if (blocks := self._admitted.get(include.line)) is None:
+            numbers, blocks = include.among(self.paths), 0
+            wanted = set(numbers)
+            firsts = (number for number in numbers if number - 1 not in wanted)
+            lasts = (number for number in numbers if number + 1 not in wanted)
+            for first, last in zip(firsts, lasts, strict=True):
+                blocks |= self._blocks_of(first, last + 1)
+            if len(self._admitted) >= _GLOBS_KEPT:
+                self._admitted.clear()
+            self._admitted[include.line] = blocks
+        return blocks
+
+    def _candidates(self, probe: Probe, blocks: int, include: Include | None) -> int:
+        """Those of `blocks` that pass the matrix, and their own if they have one."""
+        blocks = passing(probe, self._matrix, blocks)
+        # A few blocks are read sooner than a glob is tried on every path.
+        if include and (include.line in self._admitted or blocks.bit_count() > _FEW_BLOCKS):
+            blocks &= self._blocks_admitted(include)
         long = blocks & self._long_blocks
         while long:
             top = long.bit_length()
@@ -81,21 +101,43 @@ class Segment:
 
     def search(
         self,
-        matcher: Matcher,
-        probe: Probe,
-        scope: str,
-        wanted: Callable[[str], bool] | None,
-        hits: list[Spot],
+        alternatives: Sequence[tuple[Matcher, Probe]],
+        scope: Scope | None,
         limit: int,
-    ) -> None:
-        """Add the hits in the `wanted` files under `scope` to `hits`, until it holds `limit`."""
-        blocks = self._candidates(probe, scope)
-        if not blocks:
-            return
+        one_a_file: bool,
+    ) -> list[Spot]:
+        """The first `limit` hits."""
+        within, low, high = self._every_block, 0, len(self._text)
+        if scope and scope.path:
+            first, stop = self._files_under(scope.path)
+            if first == stop:
+                return []
+            within, low, high = self._blocks_of(first, stop), self._files[first], self._files[stop]
+        include = scope.include if scope else None
+        hits: list[Spot] = []
+        for matcher, probe in alternatives:
+            if blocks := self._candidates(probe, within, include):
+                more = self._hits(matcher, blocks, low, high, include, limit, one_a_file)
+                hits = merged(hits, more, limit, one_a_file)
+                if len(hits) >= limit:  # no later line can be among the first
+                    high = hits[-1][3] + 1
+        return hits
+
+    def _hits(
+        self,
+        matcher: Matcher,
+        blocks: int,
+        position: int,
+        high: int,
+        include: Include | None,
+        limit: int,
+        one_a_file: bool,
+    ) -> list[Spot]:
+        hits: list[Spot] = []
         text, edges, files, find = self._text, self._edges, self._files, matcher.find
-        position = file_start = file_end = counted = line = 0
+        file_start = file_end = counted = line = 0
         path = ""
-        while blocks:
+        while blocks and position < high:
             top = blocks.bit_length()
             block, run = self._blocks - top, 1
             blocks ^= 1 << top - 1
@@ -104,13 +146,15 @@ class Segment:
                 run += width - ((blocks >> top - 1 - width) ^ (1 << width) - 1).bit_length()
                 blocks &= (1 << top - run) - 1
             stop = edges[block + run]
+            if stop > high:
+                stop = high
             if position < edges[block]:
                 position = edges[block]
             while position < stop and (match := find(text, position, stop)) >= 0:
                 if match >= file_end:
                     number = bisect_right(files, match) - 1
                     path, file_end = self.paths[number], files[number + 1]
-                    if path in self.dead or (wanted and not wanted(path)):
+                    if path in self.dead or (include and not include.admits(path)):
                         position = file_end
                         continue
                     file_start = counted = files[number]
@@ -127,11 +171,14 @@ class Segment:
                     shown = text[start:end].decode("utf-8", "replace")
                 else:
                     shown = shown_line(text, start, match, end)
-                hits.append((_new(Hit, (path, line, shown)), text, start, end, file_start))
+                hits.append(
+                    (_new(Hit, (path, line, shown)), text, start, end, file_start, file_end)
+                )
                 if len(hits) >= limit:
-                    return
-                position = counted = end + 1
+                    return hits
+                position = counted = file_end if one_a_file else end + 1
                 line += 1
+        return hits
 
     def _cut_blocks(self) -> None:
         """Find where each block starts, and which line of its file that is."""

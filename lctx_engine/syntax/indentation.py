@@ -44,8 +44,14 @@ def enclosing(
     Where `text` holds other files too, this one starts at `file_start`, after a newline.
     """
     indent = end - start - len(text[start:end].lstrip(b" \t"))
-    if not indent:
-        return None
+    match = nearest(text, start, end, indent, language, file_start) if indent else None
+    return match if match and match.lastindex != 1 else None
+
+
+def nearest(
+    text: bytes, start: int, end: int, indent: int, language: Language, file_start: int
+) -> re.Match[bytes] | None:
+    """As `enclosing`, or else a line in the margin, whose match has only group 1."""
     farthest = start - FARTHEST_HEADER
     top = farthest if farthest > file_start else file_start - 1
     # A depth's pattern takes milliseconds to compile, and a deeper one nearly always agrees.
@@ -54,13 +60,25 @@ def enclosing(
     )
     if match and len(match[1]) >= indent:
         match = _upwards(language, indent).match(text, top, end)
-    return match if match and match.lastindex != 1 else None
+    return match
+
+
+def goes_on(text: bytes, start: int, end: int, indent: int) -> bool:
+    """Whether a definition with this indentation surely lasts from `start` to `end`."""
+    return not _shallow(indent).search(text, start, end)
+
+
+@cache
+def _shallow(indent: int) -> re.Pattern[bytes]:
+    return re.compile(rb"\n[ \t]{0,%d}+[^ \t\n]" % indent)
 
 
 def prepare(language: Language) -> None:
     """Compile ahead what `enclosing` needs, so that no search waits for it."""
     for depth in (4, 8, 12, _DEEPEST):
         _upwards(language, depth)
+    for indent in (0, 1, 2, 4, 8):
+        _shallow(indent)
 
 
 @cache

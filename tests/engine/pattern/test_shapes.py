@@ -11,13 +11,21 @@ from lctx_engine.pattern.matcher import compile_pattern
 
 SHAPES = {
     shapes.Literal: ["asks", r"ask\(", r"\\\(", r"\\\\", r"é\."],
-    shapes.Literals: ["asks|ksa", "ask|é日本|Ask"],
-    shapes.Caseless: ["(?i)asks", r"(?i)ASK\(", "(?i)k"],
+    shapes.Chain: ["ask.*ks", r"s.*\(.*a", "é.*ask.*", ".*k.*k.*k.*7", r"\\.*\."],
+    shapes.CaselessChain: ["(?i)asks", r"(?i)ASK\(", "(?i)k", "(?i)KS.*as.*7"],
     shapes.WholeWord: [r"\bas\b", r"\bask\b", r"\basks\b", r"\bAsk\b"],
-    shapes.Stem: [r"asks\w*\(", r"ksks\w* ", r"ask\(\w*\(as", r"s as\w*\.asks", r"asks\w*\\"],
-    Expression: [r"asks\w*s", r"asks\w*é", r"\bé\b", r"\ba\b", "(?i)aſk", r"ask\(?", r"asks\w*"],
+    Expression: [r"asks\w*s", r"ask\(\w*\(as", r"\bé\b", r"\ba\b", "(?i)aſk", r"ask\(?", "a.*?7"],
 }
-PATTERNS = [pattern for patterns in SHAPES.values() for pattern in patterns]
+ALTERNATIONS = {
+    "asks|ksa|asks": 2,
+    r"ask|é日本|k.*7|\bas\b|^_": 5,
+    r"(?i)ASKS|7.*é|[|]k|a\|s": 4,
+    "(as|ks)k|7_": 2,
+    "ks(?i)ask|ASK7": 1,
+    "[]|]k|77": 1,
+    "7_|": 1,
+}
+PATTERNS = [pattern for patterns in SHAPES.values() for pattern in patterns] + [*ALTERNATIONS]
 PIECES = [
     *(piece.encode() for piece in "as ask asks ks Ask aſ\N{KELVIN SIGN} é — ( . _ 7 \\".split()),  # noqa: SIM905
     *(b" ", b" ", b"\n", b"\r", b"\xff"),
@@ -26,7 +34,11 @@ PIECES = [
 
 def test_each_shape_gets_its_matcher():
     for kind, patterns in SHAPES.items():
-        assert {type(compile_pattern(pattern)) for pattern in patterns} == {kind}
+        assert {type(each) for pattern in patterns for each in compile_pattern(pattern)} == {kind}
+
+
+def test_a_pattern_is_split_only_where_that_is_sure():
+    assert {pattern: len(compile_pattern(pattern)) for pattern in ALTERNATIONS} == ALTERNATIONS
 
 
 @examples(4)
