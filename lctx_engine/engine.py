@@ -48,6 +48,8 @@ class Engine:
 
     def close(self) -> None:
         """Stop the build and free the index."""
+        if code := vars(self).pop("_code", None):
+            code.close()
         if self._resident:
             self._resident.close()
             self._resident = None
@@ -165,11 +167,16 @@ class Engine:
 
     def compose(self, task: str) -> list[Excerpt]:
         """The code that bears on a task in words, best first. Raises EngineError."""
+        return self.compose_within(task, None)[0]
+
+    def compose_within(self, task: str, seconds: float | None) -> tuple[list[Excerpt], bool]:
+        """With whether its index was ready. After `seconds`, a search answers in its place."""
         from lctx_engine.compose.composer import compose
 
         if not task.strip():
             raise EngineError("task is empty. Say in words what you are looking for.")
-        return compose(self._code, task)
+        with self._code.current(seconds) as is_ready:
+            return compose(self._code, task), is_ready
 
     def references(self, symbol: str, max_results: int = 100) -> References:
         """The definitions of `name` or `Owner.name`, and uses of the name. Raises EngineError."""
@@ -177,16 +184,27 @@ class Engine:
 
         if max_results < 1:
             raise EngineError("max_results must be at least 1.")
-        found = references(self._code, symbol, max_results)
+        with self._code.current(0):
+            found = references(self._code, symbol, max_results)
         skipped = self._resident.skipped if self._resident else self._stat_monitor.unlisted
         return found._replace(skipped=tuple(sorted(skipped)))
+
+    def unparsed(self, symbol: str, found: References) -> list[str]:
+        """The files that mention a symbol, and of which `found` may therefore be wrong."""
+        from lctx_engine.compose.refs import unparsed
+
+        return unparsed(self._code, symbol, found)
 
     @cached_property
     def _code(self) -> "CodeBase":
         # Imported on first use, like all that lies behind it: the handshake must not wait.
         from lctx_engine.compose.codebase import CodeBase
 
-        return CodeBase(self.text, self.change_feed())
+        def search(pattern: str, limit: int) -> list[str]:
+            self._fresh_monitor()  # so that `text` knows the files
+            return self.search_files(pattern, max_results=limit).paths
+
+        return CodeBase(self.text, self.change_feed(), search)
 
     def files(self) -> list[str]:
         """Every file that a search looks at, in path order."""

@@ -1,21 +1,21 @@
 """Checks a call that the term index suggests against the text."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from lctx_engine.compose.codebase import CodeBase
 from lctx_engine.compose.terms import Field, key
 from lctx_engine.files.excerpts import line_start
 from lctx_engine.syntax.bodies import whole_word
-from lctx_engine.syntax.indentation import enclosing
 from lctx_engine.syntax.labels import label
-from lctx_engine.syntax.languages import PYTHON, RUST, C, language_of
+from lctx_engine.syntax.languages import PYTHON, RUBY, RUST, C, language_of
 
 _LONGEST_LINE = 2000  # minified code has no route worth showing
 _QUALIFIER = re.compile(rb"(?<!\w)(\w*+)(\.|::)\Z")
 _RUST_TESTS = re.compile(rb"\n#\[cfg\(test\)\]\nmod \w+ \{")  # by custom, the rest of the file
 _SELF = ("self", "Self", "this", "super", "crate")
-_COMMENTS = (b"#", b"//", b"/*", b"*")
+_ARGUMENTS = re.compile(rb" ?(?:(?:::)?<[^()\n]{0,200}>|\?\.)?\(")
 
 
 class CallStep(NamedTuple):
@@ -28,41 +28,31 @@ class CallStep(NamedTuple):
     next: "CallStep | None" = None
 
 
-def call_in(code: CodeBase, passage: int, callee: CallStep) -> CallStep | None:
-    """The definition in which a passage really calls `callee`, if it does."""
+def calls_in(code: CodeBase, passage: int, callee: CallStep) -> Iterator[CallStep]:
+    """The definitions in which a passage really calls `callee`: the innermost, then outwards."""
     index = code.index
     path = index.paths[index.file[passage]]
     text, language = code.text(path), language_of(path)
     if not text or not language:
-        return None
+        return
     if language is RUST and _RUST_TESTS.search(text, 0, index.start[passage]):
-        return None
+        return
     for match in whole_word(callee.name).finditer(text, index.start[passage], index.end[passage]):
-        start, end = line_start(text, match.start()), text.find(b"\n", match.end())
-        if end - start > _LONGEST_LINE:
-            return None
-        if text[match.end()] != ord("(") or start == index.header[passage]:
+        at, start = match.start(), line_start(text, match.start())
+        if text.find(b"\n", at) - start > _LONGEST_LINE:
+            return
+        if not (language is RUBY or _ARGUMENTS.match(text, match.end())):
             continue
-        if _is_prose(text, index.header[passage], start, match.start()):
+        if _means_another(code, text[max(start, at - 100) : at], callee):
             continue
-        if _means_another(code, text[max(start, match.start() - 100) : match.start()], callee):
-            continue
-        around = enclosing(text, start, end, language)
-        if around is None or (path, around.start(1)) == (callee.path, callee.header):
-            return None
-        name = around[around.lastindex or 0].decode(errors="replace")
-        return CallStep(path, around.start(1), name, start, callee)
-    return None
-
-
-def _is_prose(text: bytes, header: int, line: int, at: int) -> bool:
-    """Whether `at` is in a comment or a string. Counting quotes spares a parse for each step."""
-    before = text[line:at]
-    return (
-        before.lstrip().startswith(_COMMENTS)
-        or before.count(b'"') % 2 == 1
-        or text.count(b'"""', max(header, 0), at) % 2 == 1
-    )
+        outline = code.outlines.of(path, text)
+        around = None if outline.is_prose(at) else outline.around(at)
+        if around and around.name_start != at:
+            while around and around.is_function:
+                header = line_start(text, around.name_start)
+                if (path, header) != (callee.path, callee.header):
+                    yield CallStep(path, header, around.name, start, callee)
+                around = around.parent
 
 
 def _means_another(code: CodeBase, before: bytes, callee: CallStep) -> bool:

@@ -1,74 +1,188 @@
-"""`ctx_compose`: from a task in words to the code that bears on it."""
+"""`ctx_compose`: from a task in words to the code that bears on it.
 
-import re
+What the task's words are in the code picks the reply: a comment that it quotes, two definitions
+that calls link, one definition, or none of these.
+"""
 
+from collections.abc import Set
+from dataclasses import replace
+from itertools import accumulate, combinations
+
+from lctx_engine.compose import unranked
 from lctx_engine.compose.codebase import CodeBase
-from lctx_engine.compose.links import links
+from lctx_engine.compose.names import Definition, Named, named_in
 from lctx_engine.compose.places import Place, Survey
-from lctx_engine.compose.question import Intent, read_question, route_ends, use_ends
-from lctx_engine.compose.routes import route
-from lctx_engine.compose.terms import Field, key
-from lctx_engine.files.excerpts import Excerpt, lines_from
-from lctx_engine.syntax.bodies import body
-from lctx_engine.syntax.indentation import body_end
+from lctx_engine.compose.question import ReadTask, read_question, route_ends
+from lctx_engine.compose.quotes import Quote, quoted
+from lctx_engine.compose.refs import references
+from lctx_engine.compose.routes import MOST_STEPS_TRIED, route, route_between
+from lctx_engine.compose.terms import Field, key, parts, stem
+from lctx_engine.files.excerpts import Excerpt, line_start, lines_from
+from lctx_engine.syntax.bodies import NOT_PARSED, body
 
 MOST_FILES = 8
+# An overview ends before the file that would take it past this, which is about 750 tokens.
+OVERVIEW_BYTES = 2500
 # In units of the ranking's score: a file further behind the best has long odds.
 FURTHEST_BEHIND = 5.0
 # The longest body that is shown whole, in lines: when asked for, and when merely the best place.
 LONGEST_ASKED_BODY = 300
 LONGEST_BODY = 40
+# A task with more words of its own than this, beside a name, is about more than that definition.
+FEW_WORDS = 5
+_SHORT_BODY = 5
 _BYTES_A_LINE = 100
 _RIVALS = 3
-_FILES_BESIDE_CALLS = 3
-_CONSTANTS = 4
-_CONSTANT = re.compile(r"\b[A-Z][A-Z0-9_]{2,}\b")
+_FILES_BESIDE_AN_ANSWER = 3
+_STRETCHES_READ = 50
+_LONGEST_COMMENT = 40
+_MOST_USES = 30
+_FEW_STEPS = 60
+_CALLS = "calls, matched by name"
 
 
 def compose(code: CodeBase, task: str) -> list[Excerpt]:
     """What answers the task comes first, and whole where it is a definition."""
-    code.refresh()
-    index = code.index
-    if not index.live_passages:
-        return []
     question = read_question(task)
-    survey = Survey(index, code.text, question)
-    calls = _route(code, ends) if (ends := route_ends(task)) else []
-    if not calls and (ends := use_ends(task)):
-        calls = links(code, *_surveys(code, ends))
-    if calls:
-        # With nothing named outright, the calls are only one reading of the task.
-        return (
-            calls if question.identifiers else _overview(code, survey, _FILES_BESIDE_CALLS) + calls
-        )
-    if question.intent is not Intent.TOPIC and (found := survey.definitions(1 + _RIVALS)):
-        best, *rivals = found
-        longest = LONGEST_ASKED_BODY if question.intent is Intent.BODY else LONGEST_BODY
-        shown = _whole(code, best, longest) or survey.glimpse(best)
-        return [
-            shown,
-            *_constants(code, best, shown),
-            *(survey.glimpse(rival, 1) for rival in rivals),
-        ]
-    return _overview(code, survey)
+    if not code.is_ready:
+        names = named_in(code, question, {})
+        shown = [each for named in names[:2] for each in _definitions(code, named.definitions)]
+        return shown or unranked.matches(code, question)
+    if not code.index.live_passages:
+        return []
+    survey = Survey(code.index, code.text, question)
+    question = replace(question, subject=_in_names(code, question.subject))
+    shown, is_all = _answer(code, survey, question, task)
+    if shown and is_all:
+        return shown
+    return _overview(code, survey, _FILES_BESIDE_AN_ANSWER if shown else MOST_FILES) + shown
 
 
-def _surveys(code: CodeBase, ends: tuple[str, str]) -> list[Survey]:
-    return [Survey(code.index, code.text, read_question(words)) for words in ends]
+def _in_names(code: CodeBase, stems: frozenset[str]) -> frozenset[str]:
+    """A word that is in no name of this tree is chatter, whatever its language."""
+    found = code.index.postings([key(each, Field.NAME) for each in stems])
+    return frozenset(each for each, own in zip(stems, found, strict=True) if len(own.passages))
+
+
+def _answer(
+    code: CodeBase, survey: Survey, question: ReadTask, task: str
+) -> tuple[list[Excerpt], bool]:
+    """What the task picks out, and whether it is about nothing else."""
+    if quotes := quoted(code, task, survey.stretches(_STRETCHES_READ)):
+        is_all = len(question.subject - _stems_of(quotes[0])) <= FEW_WORDS + 2
+        if is_all or quotes[0].is_opening:
+            return _quotations(code, quotes), is_all
+    names = named_in(code, question, survey.scores_by_path())
+    marked, ends = [named for named in names if named.written.is_code], route_ends(task)
+    rest = question.subject - {each for named in marked for each in _stems(named)}
+    is_all = len(rest) <= FEW_WORDS
+    # With no name in code, only the English tells a route from a topic of two words.
+    if (marked[1:] or ends or (marked and is_all)) and (calls := _route_by_names(code, names)):
+        return calls, bool(marked[1:] or ends) and len(rest) <= FEW_WORDS + 2
+    if not marked[1:] and ends and len(rest) <= 2 * FEW_WORDS and (calls := _route(code, ends)):
+        return calls, bool(marked)
+    if len(marked) == 2 and is_all and (ends or len(rest) <= 2):
+        one, other = (_shown(code, named.definitions[0], LONGEST_BODY) for named in marked)
+        return [one._replace(notice="no calls found between these"), other], True
+    if is_all and (sought := _one_sought(code, survey, question, names, rest)):
+        uses = question.wants_uses
+        return _with_uses(code, sought[0]) if uses else _definitions(code, sought), True
+    functions = [x.definitions[0] for x in marked if x.definitions[0].symbol.is_function]
+    if len(functions) == 1 and len(rest) <= 2 * FEW_WORDS:
+        return [_shown(code, functions[0], LONGEST_ASKED_BODY)], False
+    return [], False
+
+
+def _stems(named: Named) -> set[str]:
+    written = (*named.written.owners, named.written.name)
+    return {stem(piece) for word in written for piece in parts(word.encode(errors="replace"))}
+
+
+def _stems_of(quote: Quote) -> frozenset[str]:
+    text = quote.definition.text[quote.start : quote.start + 20 * quote.words]
+    return read_question(text.decode(errors="replace")).subject
+
+
+def _one_sought(
+    code: CodeBase, survey: Survey, question: ReadTask, names: list[Named], rest: Set[str]
+) -> list[Definition]:
+    """Of the name that is written as code, or spelled out in words, or the task's only word."""
+    is_asked = question.wants_one or question.wants_uses
+    if marked := [named for named in names if named.written.is_code]:
+        found = marked[0].definitions
+        # A type is a topic too.
+        is_sought = found[0].symbol.is_function or is_asked or (question.is_request and not rest)
+        return found if is_sought and not marked[1:] else []
+    if not question.is_request:
+        return []
+    if names and len(rest) <= 1:  # of several words that any request has, the last is the object
+        return names[-1].definitions
+    places = survey.definitions(1 + _RIVALS) if is_asked else []
+    found = list(filter(None, (_definition_at(code, place) for place in places)))
+    return [each for each in found if not question.paths or question.names_file(each.path)]
+
+
+def _definitions(code: CodeBase, found: list[Definition]) -> list[Excerpt]:
+    """The first one whole. Of its rivals the first lines, or all of a short one that differs."""
+    best, *rivals = found
+    shown = [_shown(code, best, LONGEST_ASKED_BODY)]
+    for rival in rivals[:_RIVALS]:
+        is_namesake = rival.symbol.name == best.symbol.name and rival.source != best.source
+        is_whole = is_namesake and _fits(rival, _SHORT_BODY)
+        shown.append(_shown(code, rival, _SHORT_BODY) if is_whole else _first_line(rival))
+    return shown
+
+
+def _first_line(found: Definition) -> Excerpt:
+    return Excerpt(found.path, lines_from(found.text, found.header, 1))
+
+
+def _with_uses(code: CodeBase, found: Definition) -> list[Excerpt]:
+    uses = references(code, found.symbol.name, _MOST_USES)
+    shown = [_first_line(found)] + [
+        Excerpt(hit.path, [(hit.line, hit.text.strip())], inside)
+        for hit, inside, is_definition in uses.found
+        if not is_definition
+    ]
+    notice = "cut: ctx_refs lists every use" if uses.truncated else ""
+    return [shown[0]._replace(notice=notice), *shown[1:]]
+
+
+def _quotations(code: CodeBase, quotes: list[Quote]) -> list[Excerpt]:
+    """Each that is as good as the best, with the quoted lines where they stand above it."""
+    shown: list[Excerpt] = []
+    for quote in quotes[:2]:
+        path, text, symbol = quote.definition
+        if shown and not (quote.is_opening and quote.definition.size <= LONGEST_BODY):
+            break
+        shown.append(_shown(code, quote.definition, LONGEST_ASKED_BODY))
+        above = text.count(b"\n", quote.start, line_start(text, symbol.top))
+        if above > 0:
+            shown.append(Excerpt(path, lines_from(text, quote.start, min(above, _LONGEST_COMMENT))))
+    return shown
+
+
+def _route_by_names(code: CodeBase, names: list[Named]) -> list[Excerpt]:
+    """Either may be the start, and where each leads to the other, both routes are shown."""
+    names = [named for named in names if named.definitions[0].symbol.is_function]
+    marked = [named for named in names if named.written.is_code]
+    # One direction nearly always has no route, and a long search for it would be wasted.
+    for steps in (_FEW_STEPS, MOST_STEPS_TRIED) if marked[1:] else (_FEW_STEPS,):
+        for pair in combinations(marked[:3] if marked[1:] else names[:4], 2):
+            if not marked or any(named.written.is_code for named in pair):
+                one, other = (named.definitions for named in pair)
+                shown = route_between(code, one, other, steps)
+                if steps == _FEW_STEPS or not shown:
+                    shown += route_between(code, other, one, steps)
+                if shown:
+                    return [shown[0]._replace(notice=_CALLS), *shown[1:]]
+    return []
 
 
 def _route(code: CodeBase, ends: tuple[str, str]) -> list[Excerpt]:
-    """The calls from one end to the other. Failing that, the ends: to go on from by hand."""
-    start, end = _surveys(code, ends)
-    shown, notice = route(code, start, end), "calls, matched by name"
-    if not shown:
-        notice = "no calls found between these"
-        shown = [
-            _whole(code, found, LONGEST_BODY) or survey.glimpse(found)
-            for survey in (start, end)
-            for found in survey.definitions(1)
-        ]
-    return [shown[0]._replace(notice=notice), *shown[1:]] if shown else []
+    start, end = (Survey(code.index, code.text, read_question(words)) for words in ends)
+    shown = route(code, start, end)
+    return shown and [shown[0]._replace(notice=_CALLS), *shown[1:]]
 
 
 def _overview(code: CodeBase, survey: Survey, files: int = MOST_FILES) -> list[Excerpt]:
@@ -76,30 +190,29 @@ def _overview(code: CodeBase, survey: Survey, files: int = MOST_FILES) -> list[E
     places = survey.places(files)
     shown = [survey.glimpse(p) for p in places if p.score >= places[0].score - FURTHEST_BEHIND]
     if places and (places[0].is_named or places[0].is_spelled):
-        whole = _whole(code, places[0], LONGEST_BODY)
-        if whole and len(whole.lines) >= len(shown[0].lines):
-            shown[0] = whole
+        found = _definition_at(code, places[0])
+        if found and len(shown[0].lines) <= found.size and _fits(found, LONGEST_BODY):
+            shown[0] = _shown(code, found, LONGEST_BODY)
+    sizes = accumulate(sum(len(text) + 5 for _, text in x.lines) + len(x.path) for x in shown)
+    shown = shown[: max(sum(size <= OVERVIEW_BYTES for size in sizes), _FILES_BESIDE_AN_ANSWER)]
     return shown and [shown[0], *survey.neighbours(places[0], _RIVALS), *shown[1:]]
 
 
-def _constants(code: CodeBase, place: Place, shown: Excerpt) -> list[Excerpt]:
-    """Where a body's own file defines the constants that it uses."""
-    index = code.index
-    names = dict.fromkeys(name for _, line in shown.lines for name in _CONSTANT.findall(line))
-    headers = [
-        header
-        for found, _ in index.postings([key(name, Field.EXACT_NAME) for name in names])
-        for header in index.header[found[index.file[found] == index.file[place.passage]]][:1]
-    ]
-    return [Excerpt(place.path, lines_from(place.text, at, 1)) for at in headers[:_CONSTANTS]]
+def _definition_at(code: CodeBase, place: Place) -> Definition | None:
+    line_end = place.text.find(b"\n", place.header)
+    symbols = code.outlines.of(place.path, place.text).symbols if place.header >= 0 else ()
+    found = (each for each in symbols if place.header <= each.name_start < line_end)
+    return next((Definition(place.path, place.text, each) for each in found), None)
 
 
-def _whole(code: CodeBase, place: Place, longest: int) -> Excerpt | None:
-    path, text, header = place.path, place.text, place.header
+def _fits(found: Definition, longest: int) -> bool:
+    return found.size <= longest and found.symbol.end - found.symbol.top <= longest * _BYTES_A_LINE
 
-    def fits(end: int) -> bool:
-        return end - header <= longest * _BYTES_A_LINE and text.count(b"\n", header, end) < longest
 
-    # Indentation alone rules out most long ones, before any parsing.
-    end = code.outlines.end_of(path, text, header) if fits(body_end(text, header)) else None
-    return body(path, text, place.name, header, end) if end and fits(end) else None
+def _shown(code: CodeBase, found: Definition, longest: int) -> Excerpt:
+    """Whole, or else its first lines."""
+    path, text, symbol = found
+    if not _fits(found, longest):
+        return Excerpt(path, lines_from(text, found.header, min(found.size, 8)))
+    is_parsed = code.outlines.of(path, text).is_parsed
+    return body(path, text, symbol)._replace(notice="" if is_parsed else NOT_PARSED)

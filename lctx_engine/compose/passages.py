@@ -36,6 +36,8 @@ def _lead_in(text: bytes, start: int, previous_header: int) -> int:
     """Moves `start` up over the comments and decorators that introduce a definition."""
     while start:
         above = text.rfind(b"\n", 0, start - 1) + 1
+        if text.endswith(b"*/\n\n", 0, start):  # a blank line may follow a block comment
+            above = text.rfind(b"\n", 0, above - 1) + 1
         if above <= previous_header or not text[above:start].lstrip().startswith(_LEAD_IN):
             break
         start = above

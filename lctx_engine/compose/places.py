@@ -15,6 +15,7 @@ from lctx_engine.syntax.languages import language_of
 
 GLIMPSE_LINES = 8  # enough to tell what a place is about
 _NEARLY = 0.7
+_SCORED = 200
 _SPELLED = 0.5  # from this share of a name on, the question is about that definition
 # Against its file's score, when one definition is sought.
 _PASSAGE_WEIGHT = 10.0
@@ -72,6 +73,17 @@ class Survey:
             if place := self._place(int(first + np.argmax(self._match[first:stop]))):
                 found.append(place)
         return found
+
+    def stretches(self, limit: int) -> list[tuple[str, int, int]]:
+        """The path and the bytes of the passages whose text matches best."""
+        index = self._index
+        best = _best(self._ranking.in_text, limit, lambda at: index.paths[index.file[at]])
+        return [(index.paths[index.file[x]], int(index.start[x]), int(index.end[x])) for x in best]
+
+    def scores_by_path(self) -> dict[str, float]:
+        """Of the files that match best."""
+        paths, scores = self._index.paths, self.file_scores
+        return {paths[at]: float(scores[at]) for at in _best(scores, _SCORED, paths.__getitem__)}
 
     def neighbours(self, place: Place, limit: int) -> list[Excerpt]:
         """The first lines of other definitions in a place's file that match nearly as well."""

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from lctx_engine.compose.passages import passages
 from lctx_engine.compose.roles import Role, folder_and_title, role_of
-from lctx_engine.compose.terms import Field, key, parts, term_keys, words, words_and_calls
+from lctx_engine.compose.terms import Field, core_of, key, parts, term_keys, words, words_and_calls
 from lctx_engine.syntax.languages import language_of
 
 SEGMENT_BYTES = 3 << 20  # bounds the memory that a build needs beyond the index itself
@@ -40,7 +40,7 @@ def _packed(keys: NDArray[np.uint64], passages: Ints) -> NDArray[np.uint64]:
 
 
 class _Segment:
-    def __init__(self, files: list[tuple[str, bytes]]) -> None:
+    def __init__(self, files: list[tuple[str, bytes]], checkpoint: Callable[[], None]) -> None:
         self.paths = [path for path, _ in files]
         self.sizes = np.array([len(text) for _, text in files])
         self.alive = np.ones(len(files), bool)
@@ -53,6 +53,7 @@ class _Segment:
         self.title_lengths = np.ones(len(files), np.int32)
         passage = 0
         for file, (path, text) in enumerate(files):
+            checkpoint()
             folder, title = (words(p.encode(errors="replace")) for p in folder_and_title(path))
             self.title_lengths[file] = sum(len(parts(word)) for word in title) or 1
             for field, found in ((Field.FOLDER, folder), (Field.TITLE, title)):
@@ -65,7 +66,7 @@ class _Segment:
                 # Rust keeps tests beside the code, and they are often named after what they test.
                 if name and owner != b"tests":
                     elsewhere[Field.NAME].extend((number(name), passage))
-                    for spelling in (name.lstrip(b"$"), owner + b"." + name)[: 1 + bool(owner)]:
+                    for spelling in (core_of(name), owner + b"." + name)[: 1 + bool(owner)]:
                         exact.append(key(spelling, Field.EXACT_NAME) << 32 | passage)
                 in_text.fromlist(list(map(number, found)))
                 table.extend((file, start, end, header, len(found), len(parts(name))))
@@ -108,8 +109,11 @@ class _Segment:
 class TermIndex:
     """Files and passages are numbered across segments, and renumbered by every `update`."""
 
-    def __init__(self, read: Callable[[str], bytes | None]) -> None:
-        self._read = read
+    def __init__(
+        self, read: Callable[[str], bytes | None], checkpoint: Callable[[], None] = lambda: None
+    ) -> None:
+        """`checkpoint` is called for each file, and may wait or raise."""
+        self._read, self._checkpoint = read, checkpoint
         self._segments: list[_Segment] = []
         self._homes: dict[str, tuple[_Segment, int]] = {}
         self._number()
@@ -167,7 +171,7 @@ class TermIndex:
             self._seal(batch)
 
     def _seal(self, batch: list[tuple[str, bytes]]) -> None:
-        segment = _Segment(batch)
+        segment = _Segment(batch, self._checkpoint)
         self._segments.append(segment)
         self._homes.update((path, (segment, file)) for file, path in enumerate(segment.paths))
 

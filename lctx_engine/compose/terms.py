@@ -44,6 +44,11 @@ def words(text: bytes) -> list[bytes]:
     return text.translate(_IN_WORDS).split()
 
 
+def core_of(name: bytes) -> bytes:
+    """A name as the index knows it: without the marks in `$get`, `#get`, `~Pump` or `empty?`."""
+    return max(words(name), key=len, default=b"")
+
+
 def words_and_calls(text: bytes) -> list[bytes]:
     """Like `words`, but a word that a `(` follows keeps it."""
     return text.translate(_IN_CALLS).replace(b"(", b"( ").replace(b" (", b"").split()

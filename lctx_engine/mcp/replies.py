@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 
 from lctx_engine.files.excerpts import Excerpt
@@ -12,6 +12,7 @@ SKIPPED_NAMED = 5
 _INDENTATION = " \t"
 # A label holds for the lines below it in the same file. This one ends the last.
 NO_SYMBOL = "[-]"
+STILL_BUILDING = "[still indexing, so this is from a plain search: ask again later for more]"
 NO_MATCHES = "[no matches]"
 GREP_HINT = r"[\| is a literal bar here: write a|b for either]"
 MOST_READ_BYTES = 512 << 10
@@ -59,7 +60,7 @@ def _hit_lines(hits: Iterable[Hit], symbols: Iterable[str]) -> list[str]:
     return lines
 
 
-def format_references(result: References) -> str:
+def format_references(result: References, unparsed: Sequence[str] = ()) -> str:
     lines = []
     for is_definition, kind in ((True, "definitions"), (False, "references")):
         found = [each for each in result.found if each.is_definition is is_definition]
@@ -69,6 +70,8 @@ def format_references(result: References) -> str:
         lines.append("[cut: raise max_results, or narrow with ctx_search]")
     elif result.in_prose:
         lines.append(f"[in comments and strings, not shown: {result.in_prose}]")
+    if unparsed:
+        lines.append(f"[not parsed, so definitions may be missed or misread: {_some(unparsed)}]")
     if result.skipped:
         lines.append(format_skipped(result.skipped))
     return "\n".join(lines)
@@ -113,10 +116,13 @@ def _ended(lines: list[str], result: SearchResult | FileList, count: str) -> str
 
 
 def format_skipped(paths: tuple[str, ...]) -> str:
+    return f"[skipped {len(paths)} unreadable or over 1 GiB: {_some(paths)}]"
+
+
+def _some(paths: Sequence[str]) -> str:
     named = ", ".join(json.dumps(path) for path in paths[:SKIPPED_NAMED])
     named = named.replace(":", r"\u003a")  # a notice never looks like a hit
-    more = ", ..." if len(paths) > SKIPPED_NAMED else ""
-    return f"[skipped {len(paths)} unreadable or over 1 GiB: {named}{more}]"
+    return named + (", ..." if len(paths) > SKIPPED_NAMED else "")
 
 
 def format_lines(lines: list[tuple[int, str]]) -> str:
@@ -164,8 +170,9 @@ def format_excerpts(excerpts: list[Excerpt]) -> str:
 
 def format_bodies(excerpts: list[Excerpt]) -> str:
     if not excerpts[0].span:
-        return f"[no definition found; lines from the first mention]\n{_labelled(excerpts[0])}"
-    return "\n".join(map(_labelled, excerpts))
+        notice = "no definition found; not parsed, so these lines are from the first mention"
+        return f"[{notice}]\n{_labelled(excerpts[0])}"
+    return "\n".join([*(f"[{x.notice}]" for x in excerpts if x.notice), *map(_labelled, excerpts)])
 
 
 def _labelled(excerpt: Excerpt) -> str:

@@ -9,6 +9,8 @@ from lctx_engine.mcp import replies
 from lctx_engine.results import EngineError
 
 Result = dict[str, Any]
+# Leaves time, within two seconds, for the search that answers in place of the index.
+COMPOSE_PATIENCE_SECONDS = 1.2
 JSON_TYPES = {"string": str, "integer": int, "boolean": bool}
 _BOOLEANS = {"true": True, "false": False}
 _WHOLE_NUMBER = re.compile(r" *-?[0-9]{1,18} *").fullmatch
@@ -66,11 +68,15 @@ def _read(
 
 
 def _compose(engine: Engine, task: str) -> Result:
-    return _text(replies.format_excerpts(engine.compose(task)))
+    excerpts, is_ready = engine.compose_within(task, COMPOSE_PATIENCE_SECONDS)
+    text = replies.format_excerpts(excerpts)
+    result = _text(text if is_ready else f"{replies.STILL_BUILDING}\n{text}")
+    return result | {"_meta": {"compose": "ready" if is_ready else "building"}}
 
 
 def _refs(engine: Engine, symbol: str, max_results: int = 100) -> Result:
-    return _text(replies.format_references(engine.references(symbol, max_results)))
+    found = engine.references(symbol, max_results)
+    return _text(replies.format_references(found, engine.unparsed(symbol, found)))
 
 
 _STRING, _INTEGER = {"type": "string"}, {"type": "integer"}
@@ -78,13 +84,13 @@ _STRING, _INTEGER = {"type": "string"}, {"type": "integer"}
 TOOLS = {
     "ctx_compose": ServedTool(
         _compose,
-        "Start here: a task in words -> ranked code, a body, or the calls from A to B.",
+        "Start here: task -> code, a body, or calls from A to B",
         {"task": _STRING},
         ("task",),
     ),
     "ctx_search": ServedTool(
         _search,
-        "Regex search (ripgrep syntax). include: a glob. max_results: default 20.",
+        "ripgrep search. include: glob",
         {
             "pattern": _STRING,
             "path": _STRING,
@@ -97,13 +103,13 @@ TOOLS = {
     ),
     "ctx_read": ServedTool(
         _read,
-        "Read a file, its lines, or one symbol's body.",
+        "Read lines or a symbol",
         {"path": _STRING, "start_line": _INTEGER, "end_line": _INTEGER, "symbol": _STRING},
         ("path",),
     ),
     "ctx_refs": ServedTool(
         _refs,
-        "A symbol's definitions and every use, by name.",
+        "Definitions and all uses",
         {"symbol": _STRING, "max_results": _INTEGER},
         ("symbol",),
     ),

@@ -34,6 +34,7 @@ class ResidentIndex:
         self._room = machine.text_budget()
         self._sizes: dict[str, int] = {}
         self._closed = False
+        self._changing = threading.Lock()
         self._all_ascii = True
         self._thread = threading.Thread(target=self._build, name="index", daemon=True)
         self._thread.start()
@@ -55,9 +56,10 @@ class ResidentIndex:
         try:
             changed = self.monitor.poll()
             if changed:
-                for path in changed:
-                    self._room += self._sizes.pop(path, 0)
-                self.index.update(changed, self._read)
+                with self._changing:
+                    for path in changed:
+                        self._room += self._sizes.pop(path, 0)
+                    self.index.update(changed, self._read)
         except BaseException as error:
             self._give_up()  # half an update would lose hits
             if not isinstance(error, MemoryError):
@@ -67,7 +69,9 @@ class ResidentIndex:
         return changed
 
     def text(self, path: str) -> bytes | None:
-        return self.index.text(path) or (b"" if path in self._sizes else None)
+        """Another thread may ask."""
+        with self._changing:
+            return self.index.text(path) or (b"" if path in self._sizes else None)
 
     def _read(self, path: str) -> bytes | None:
         self._checkpoint()

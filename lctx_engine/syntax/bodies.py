@@ -6,29 +6,25 @@ from difflib import get_close_matches
 from lctx_engine.files.excerpts import Excerpt, line_start, lines_from
 from lctx_engine.results import EngineError
 from lctx_engine.syntax.indentation import body_end
-from lctx_engine.syntax.symbols import Outline
+from lctx_engine.syntax.symbols import Outline, Symbol
 
 LONGEST_BODY_LINE = 2000  # bytes; only generated code has longer lines
 MOST_NAMESAKES = 100
+NOT_PARSED = "not parsed, so read by indentation"
 _LINES_FROM_A_MENTION = 20
-_DECORATIONS = (b"@", b"#[")
 
 
-def body(path: str, text: bytes, name: str, header: int, end: int) -> Excerpt:
-    """The lines from `header` to `end`, and the decorators or attributes just above them."""
-    start = header = line_start(text, header)
-    while start:
-        above = line_start(text, start - 1)
-        if not text[above:start].lstrip().startswith(_DECORATIONS):
-            break
-        start = above
-    lines = lines_from(text, start, text.count(b"\n", start, end - 1) + 1, LONGEST_BODY_LINE)
-    return Excerpt(path, lines, name, (lines[0][0], lines[-1][0]))
+def body(path: str, text: bytes, symbol: Symbol) -> Excerpt:
+    """From its first decorator or attribute to its end."""
+    start = line_start(text, symbol.top)
+    count = text.count(b"\n", start, symbol.end - 1) + 1
+    lines = lines_from(text, start, count, LONGEST_BODY_LINE)
+    return Excerpt(path, lines, symbol.label, (lines[0][0], lines[-1][0]))
 
 
 def split_symbol(symbol: str) -> tuple[tuple[str, ...], str]:
-    """The owners and the name in `Cache.get`, `Cache::get` or `get()`."""
-    *owners, name = re.split(r"\.|::", symbol.strip().removesuffix("()"))
+    """The owners and the name in `Cache.get`, `Cache::get`, `Cache#get` or `get()`."""
+    *owners, name = re.split(r"\.|::|(?<=\w)#", symbol.strip().removesuffix("()"))
     if not name:
         raise EngineError("symbol has no name. Give one such as `get` or `Cache.get`.")
     return tuple(owners), name
@@ -46,10 +42,10 @@ def read_symbol(path: str, text: bytes, outline: Outline, symbol: str) -> list[E
         )
     for each in namesakes:
         if each.start >= shown_to:
-            found.append(body(path, text, each.label, each.start, each.end))
+            found.append(body(path, text, each))
             shown_to = text.find(b"\n", each.end - 1)
     if found:
-        return found
+        return [found[0]._replace(notice="" if outline.is_parsed else NOT_PARSED), *found[1:]]
     if not outline.is_parsed and (mention := re.search(whole_word(name), text)):
         start = line_start(text, mention.start())
         count = max(_LINES_FROM_A_MENTION, text.count(b"\n", start, body_end(text, start)) + 1)

@@ -1,9 +1,13 @@
 """Parses code with tree-sitter and picks out its definitions, comments and strings."""
 
+import re
 import time
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
+
+from lctx_engine.syntax.queries import GRAMMARS
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser, Query
@@ -14,70 +18,13 @@ LONGEST_AVERAGE_LINE = 300  # minified
 PATIENCE_SECONDS = 2.0  # error recovery can be slow
 MOST_BROKEN = 300_000  # nodes in a tree with errors, which is slow to query
 
-_SCRIPT = """
-[(function_declaration name: (_) @name) (generator_function_declaration name: (_) @name)
- (class_declaration name: (_) @name) (method_definition name: (_) @name)
- (function_expression name: (_) @name)] @definition
-(variable_declarator name: (identifier) @name
- value: [(arrow_function) (function_expression) (class)]) @definition
-(program (_ (variable_declarator name: (identifier) @name) @definition))
-(export_statement (_ (variable_declarator name: (identifier) @name) @definition))
-(pair key: (property_identifier) @name value: [(arrow_function) (function_expression)]) @definition
-(assignment_expression left: [(identifier) @name (member_expression property: (_) @name)]
- right: [(arrow_function) (function_expression)]) @definition
-[(comment) (string_fragment)] @prose
-"""
-_JAVASCRIPT = f"""{_SCRIPT}
-(field_definition property: (_) @name value: (arrow_function)) @definition
-"""
-_TYPESCRIPT = f"""{_SCRIPT}
-[(abstract_class_declaration name: (_) @name) (interface_declaration name: (_) @name)
- (enum_declaration name: (_) @name) (type_alias_declaration name: (_) @name)
- (internal_module name: (_) @name) (function_signature name: (_) @name)
- (abstract_method_signature name: (_) @name)
- (public_field_definition name: (_) @name value: (arrow_function))] @definition
-"""
-_PYTHON = """
-[(function_definition name: (_) @name) (class_definition name: (_) @name)] @definition
-(module (expression_statement (assignment left: (identifier) @name) @definition))
-[(comment) (string_content)] @prose
-"""
-_RUST = """
-[(function_item name: (_) @name) (function_signature_item name: (_) @name)
- (struct_item name: (_) @name) (enum_item name: (_) @name) (union_item name: (_) @name)
- (trait_item name: (_) @name) (type_item name: (_) @name) (const_item name: (_) @name)
- (static_item name: (_) @name) (macro_definition name: (_) @name)
- (mod_item name: (_) @name body: (_))] @definition
-(impl_item type: [(type_identifier) @name (generic_type type: (type_identifier) @name)
- (scoped_type_identifier name: (_) @name)]) @definition
-[(line_comment) (block_comment) (string_content)] @prose
-"""
-_GO = """
-[(function_declaration name: (_) @name) (method_declaration name: (_) @name)
- (type_spec name: (_) @name) (type_alias name: (_) @name)] @definition
-(source_file (_ [(const_spec name: (identifier) @name) (var_spec name: (_) @name)] @definition))
-(source_file (_ (var_spec_list (var_spec name: (_) @name) @definition)))
-[(comment) (interpreted_string_literal) (raw_string_literal)] @prose
-"""
-_C_FUNCTION = "(function_declarator declarator: (identifier) @name)"
-_C = f"""
-(function_definition declarator: [{_C_FUNCTION} (pointer_declarator declarator:
- [{_C_FUNCTION} (pointer_declarator declarator: {_C_FUNCTION})])]) @definition
-[(struct_specifier name: (_) @name body: (_)) (union_specifier name: (_) @name body: (_))
- (enum_specifier name: (_) @name body: (_)) (type_definition declarator: (type_identifier) @name)
- (preproc_def name: (_) @name) (preproc_function_def name: (_) @name)] @definition
-[(comment) (string_content)] @prose
-"""
-# By language: the wheel, its function that returns the grammar, and our query.
-_GRAMMARS = {
-    "python": ("tree_sitter_python", "language", _PYTHON),
-    "rust": ("tree_sitter_rust", "language", _RUST),
-    "javascript": ("tree_sitter_javascript", "language", _JAVASCRIPT),
-    "typescript": ("tree_sitter_typescript", "language_typescript", _TYPESCRIPT),
-    "tsx": ("tree_sitter_typescript", "language_tsx", _TYPESCRIPT),
-    "go": ("tree_sitter_go", "language", _GO),
-    "c": ("tree_sitter_c", "language", _C),
-}
+_ONLY_IN_CPP = re.compile(rb"(?m)^[ \t]*(?:(?:class|namespace) \w|template ?<|public:|using \w)")
+_FUNCTION = re.compile("function|method|constructor")
+# Nodes that hold a definition together with what is written above it.
+_WRAPPERS = ("decorated_definition", "template_declaration", "export_statement")
+_DECORATIONS = ("decorator", "attribute_item")
+_QUALIFIED = ("qualified_identifier", "scope_resolution")
+_NAMES = ("identifier", "destructor_name", "operator_name", "constant")
 
 
 class ParsedDefinition(NamedTuple):
@@ -87,24 +34,29 @@ class ParsedDefinition(NamedTuple):
     end: int
     name_start: int
     name: bytes
-    receiver: bytes = b""  # Go writes a method's type beside it, not around it
+    top: int  # where its first decorator or attribute starts
+    is_function: bool
+    receivers: Sequence[bytes] = ()  # Go and C++ write a method's type beside it, not around it
 
 
 class Parse(NamedTuple):
     definitions: list[ParsedDefinition]  # only those that parsed cleanly
     prose: list[tuple[int, int]]  # comments and the text of strings
     is_clean: bool
+    imports: Sequence[tuple[int, int]] = ()
+    aliases: Sequence[tuple[bytes, bytes]] = ()  # a name, and what this file calls it
 
 
 def parse(text: bytes, language: str) -> Parse:
     """An empty, unclean result stands for text that could not be parsed."""
     unparsed = Parse([], [], is_clean=False)
     too_long = min(LONGEST_FILE, LONGEST_AVERAGE_LINE * (text.count(b"\n") + 10))
-    if language not in _GRAMMARS or len(text) > too_long:
+    if language not in GRAMMARS or len(text) > too_long:
         return unparsed
     from tree_sitter import QueryCursor
 
-    parser, query = _tools(language)
+    # A header's ending does not tell C from C++.
+    parser, query = _tools("cpp" if language == "c" and _ONLY_IN_CPP.search(text) else language)
     deadline = time.process_time() + PATIENCE_SECONDS
 
     def read(offset: int, _point: object) -> bytes:
@@ -115,26 +67,65 @@ def parse(text: bytes, language: str) -> Parse:
         return unparsed
     cursor = QueryCursor(query)
     cursor.set_max_start_depth(100)
-    definitions, prose = [], []
+    definitions, prose, imports, aliases = [], [], [], []
     for _, captured in cursor.matches(root):
         if "prose" in captured:
             prose.append(captured["prose"][0].byte_range)
-            continue
-        node, (start, end) = captured["definition"][0], captured["name"][0].byte_range
-        if not node.has_error:
-            found = ParsedDefinition(
-                *node.byte_range, start, text[start:end], _receiver(node, text)
+        elif "import" in captured:
+            imports.append(captured["import"][0].byte_range)
+        elif "alias" in captured:
+            aliases.append(
+                (_text(captured["original"][0], text), _text(captured["alias"][0], text))
             )
-            definitions.append(found)
-    return Parse(definitions, prose, not root.has_error)
+        elif not (node := captured["definition"][0]).has_error:
+            if "name" in captured:
+                name, receivers = captured["name"][0], _receiver(node, text)
+            else:
+                name, receivers = _declared(captured["declarator"][0], text)
+            written, top = _text(name, text), _top(node)
+            value = node.child_by_field_name("value") or node.child_by_field_name("right") or node
+            is_function = bool(_FUNCTION.search(value.type))
+            definitions.append(
+                ParsedDefinition(
+                    *node.byte_range, name.start_byte, written, top, is_function, receivers
+                )
+            )
+    return Parse(definitions, prose, not root.has_error, imports, aliases)
 
 
-def _receiver(node: "Node", text: bytes) -> bytes:
+def _text(node: "Node", text: bytes) -> bytes:
+    return text[node.start_byte : node.end_byte]
+
+
+def _top(node: "Node") -> int:
+    while (parent := node.parent) and parent.type in _WRAPPERS:
+        node = parent
+    top, before = node.start_byte, node.prev_sibling
+    while before and (before.type in _DECORATIONS or before.type.endswith("comment")):
+        top = before.start_byte if before.type in _DECORATIONS else top
+        before = before.prev_sibling
+    return top
+
+
+def _declared(node: "Node", text: bytes) -> "tuple[Node, list[bytes]]":
+    """The name in `*Pump<T>::rate(int)`, and the owners that are written before it."""
+    owners = []
+    while not node.type.endswith(_NAMES) or node.type in _QUALIFIED:
+        if scope := node.child_by_field_name("scope"):
+            owners += _text(scope, text).partition(b"<")[0].split(b"::")
+        inner = node.child_by_field_name("name") or node.child_by_field_name("declarator")
+        if not (inner := inner or next(reversed(node.named_children), None)):
+            break
+        node = inner
+    return node, owners
+
+
+def _receiver(node: "Node", text: bytes) -> list[bytes]:
     receiver = node.child_by_field_name("receiver")
     if receiver is None:
-        return b""
+        return []
     written = text[receiver.start_byte + 1 : receiver.end_byte - 1].partition(b"[")[0]
-    return b"".join(written.replace(b"*", b" ").split()[-1:])
+    return written.replace(b"*", b" ").split()[-1:]
 
 
 @cache
@@ -142,6 +133,6 @@ def _tools(language: str) -> "tuple[Parser, Query]":
     """Loaded on first use, so that a server that only searches never pays for it."""
     import tree_sitter
 
-    wheel, function, query = _GRAMMARS[language]
+    wheel, function, query = GRAMMARS[language]
     grammar = tree_sitter.Language(getattr(import_module(wheel), function)())
     return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, query)

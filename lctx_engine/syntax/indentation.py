@@ -35,6 +35,16 @@ def body_end(text: bytes, header: int) -> int:
     return end
 
 
+def decorated_start(text: bytes, header: int) -> int:
+    """Where the one-line decorators or attributes start that stand above the line at `header`."""
+    while header:
+        above = text.rfind(b"\n", 0, header - 1) + 1
+        if not text[above:header].lstrip().startswith((b"@", b"#[")):
+            break
+        header = above
+    return header
+
+
 def enclosing(
     text: bytes, start: int, end: int, language: Language, file_start: int = 0
 ) -> re.Match[bytes] | None:

@@ -69,17 +69,38 @@ GO = Language(
 )
 C = Language(
     "c",
-    "c h",
+    "c",
     (
         rf"{_TOP_LEVEL}(?:\w++[ *]++){{0,8}}{_NAME} ?\((?=[^;{{}}]{{0,600}}+\{{)",
         rf"{_TOP_LEVEL}(?:typedef )?(?:struct|union|enum) {_NAME}\s*+\{{",
         rf"# *define {_NAME}",
     ),
 )
+# A type or an owner, a name, and parameters that a body follows.
+_TYPED_FUNCTION = (
+    r"(?!(?:if|else|for|foreach|while|do|switch|case|return|new|throw|await|using|try|catch)\b)"
+    rf"(?:[\w:<>\[\],.?]++[ *&]++){{0,8}}(?:[\w<>]++::)*+(?<=[ *&:])(?<!  ){_NAME}(?:<[\w, ]++>)?"
+    r" ?\((?=[^;{}()]{0,600}+\)(?:[^;{}()=]{0,100}+\{| ?=>| ?:))"
+)
+_TYPE = rf"(?:[a-z]++ ){{0,5}}(?:class|interface|struct|enum|record|union) {_NAME}(?![^\n{{(]*+;)"
+CPP = Language(
+    "cpp",
+    "cc cpp cxx c++ hh hpp hxx h++ inl ipp tpp",
+    (rf"(?:enum (?=class))?{_TYPE}", _TYPED_FUNCTION, rf"# *define {_NAME}"),
+)
+# The parser tells which of the two a header is.
+HEADER = Language("c", "h", (*C.definitions, *CPP.definitions[:2]))
+JAVA = Language("java", "java", (_TYPE, _TYPED_FUNCTION))
+CSHARP = Language("csharp", "cs csx", (_TYPE, _TYPED_FUNCTION))
+RUBY = Language(
+    "ruby",
+    "rb rake gemspec ru Rakefile Gemfile",
+    (r"(?:(?:private )?def (?:self\.)?|class |module )(?:\w++::)*+([\w\x80-\xff]++[?!]?)",),
+)
 OTHER_CODE = Language(
     "other",
-    "bash cc clj cpp cs cxx dart erl ex exs groovy hh hpp hs java jl kt lua m ml mm php pl pm r rb"
-    " scala sh sql svelte swift vue zig",
+    "bash clj dart erl ex exs groovy hs jl kt lua m ml mm php pl pm r scala sh sql svelte swift"
+    " vue zig",
     (
         r"(?:[a-z]++ ){0,4}(?:class|interface|struct|enum|trait|object|module|protocol|record"
         rf"|def|defp|defmodule|fun|func|function|fn|sub) (?:\w++[.:])*+{_NAME}",
@@ -90,11 +111,16 @@ OTHER_CODE = Language(
 
 _BY_SUFFIX = {
     suffix: language
-    for language in (PYTHON, RUST, JAVASCRIPT, TYPESCRIPT, TSX, GO, C, OTHER_CODE)
+    for language in (
+        *(PYTHON, RUST, JAVASCRIPT, TYPESCRIPT, TSX, GO, C),
+        *(CPP, HEADER, JAVA, CSHARP, RUBY, OTHER_CODE),
+    )
     for suffix in language.suffixes.split()
 }
 
 
 def language_of(path: str) -> Language | None:
     """None for prose, data and anything else that is not known to be code."""
-    return _BY_SUFFIX.get(path[path.rfind(".") + 1 :]) if "." in path else None
+    name = path[path.rfind("/") + 1 :]
+    _, dot, suffix = name.rpartition(".")
+    return _BY_SUFFIX.get(suffix) if dot or name.endswith("file") else None

@@ -1,10 +1,11 @@
 """A file's symbols: where each definition starts and ends, and what it lies in."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lctx_engine.syntax.grammars import ParsedDefinition, parse
-from lctx_engine.syntax.indentation import body_end
+from lctx_engine.syntax.indentation import body_end, decorated_start
 from lctx_engine.syntax.languages import Language, language_of
 
 _OUTLINES_KEPT = 4096
@@ -18,6 +19,8 @@ class Symbol:
     start: int
     end: int
     parent: "Symbol | None"
+    top: int  # where its first decorator or attribute starts
+    is_function: bool
 
     @property
     def label(self) -> str:
@@ -31,15 +34,17 @@ class Outline:
         self.symbols: list[Symbol] = []
         self._prose: list[tuple[int, int]] = []
         self.is_parsed = False
+        self.imports: Sequence[tuple[int, int]] = ()
+        self.aliases: Sequence[tuple[bytes, bytes]] = ()
         if language is None:
             return
-        definitions, prose, is_clean = parse(text, language.name)
+        definitions, prose, is_clean, self.imports, self.aliases = parse(text, language.name)
         self._prose = sorted(prose)
         self.is_parsed = is_clean or bool(definitions)
         if not is_clean:
             definitions += self._by_lines(text, language, {d.name_start for d in definitions})
         around: Symbol | None = None
-        for start, end, name_start, name, receiver in sorted(
+        for start, end, name_start, name, top, is_function, receivers in sorted(
             definitions, key=lambda found: (found.start, -found.end)
         ):
             while around and around.end <= start:
@@ -48,8 +53,8 @@ class Outline:
             if around and (around.name, around.end) == (decoded, end):
                 continue  # `f = function f() {}` is one definition
             owners = (*around.owners, around.name) if around else ()
-            owners += (receiver.decode(errors="replace"),) if receiver else ()
-            around = Symbol(decoded, owners, name_start, start, end, around)
+            owners += tuple(each.decode(errors="replace") for each in receivers)
+            around = Symbol(decoded, owners, name_start, start, end, around, top, is_function)
             self.symbols.append(around)
 
     def _by_lines(self, text: bytes, language: Language, known: set[int]) -> list[ParsedDefinition]:
@@ -59,7 +64,11 @@ class Outline:
             name_start = match.start(name) - 1
             if name_start not in known and not self.is_prose(name_start):
                 end = body_end(text, match.start())
-                found.append(ParsedDefinition(match.end(1) - 1, end, name_start, match[name]))
+                start, top = match.end(1) - 1, decorated_start(text, match.start())
+                is_function = b"(" in text[name_start : text.find(b"\n", name_start)]
+                found.append(
+                    ParsedDefinition(start, end, name_start, match[name], top, is_function)
+                )
         return found
 
     def named(self, name: str, owners: tuple[str, ...] = ()) -> list[Symbol]:
@@ -77,6 +86,15 @@ class Outline:
         while symbol and symbol.end <= offset:
             symbol = symbol.parent
         return symbol
+
+    def after(self, offset: int) -> Symbol | None:
+        """The first symbol that starts past an offset."""
+        following = bisect_right(self.symbols, offset, key=lambda symbol: symbol.start)
+        return self.symbols[following] if following < len(self.symbols) else None
+
+    def prose_end(self, offset: int) -> int:
+        """Where the comment or string ends that holds an offset."""
+        return self._prose[bisect_right(self._prose, offset, key=lambda span: span[0]) - 1][1]
 
     def is_prose(self, offset: int) -> bool:
         """Whether an offset lies in a comment or in the text of a string."""
@@ -98,21 +116,3 @@ class Outlines:
         if len(self._kept) > _OUTLINES_KEPT:
             del self._kept[next(iter(self._kept))]
         return kept[1]
-
-    def end_of(self, path: str, text: bytes, header: int) -> int | None:
-        """Where the definition on the line at `header` ends. None if there is none after all.
-
-        Indentation proposes an end. If that much parses cleanly by itself, as it nearly always
-        does, the rest of the file need not be parsed: microseconds instead of milliseconds.
-        """
-        language = language_of(path)
-        if language is None:
-            return None
-        end = body_end(text, header)
-        alone = text[header:end] + b"\n"
-        as_method = b"class _{%s}" % alone.rstrip(b",\n")
-        if parse(alone, language.name).is_clean or parse(as_method, language.name).is_clean:
-            return end
-        line_end = text.find(b"\n", header)
-        symbols = self.of(path, text).symbols
-        return next((s.end for s in symbols if header <= s.name_start < line_end), None)

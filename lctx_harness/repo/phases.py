@@ -18,6 +18,7 @@ NAMES = {
     4: "A token diet",
     5: "References and routes",
     6: "Large trees and hard patterns",
+    7: "The calls and the wording of real agents",
 }
 
 DEEPEN = "This clone is shallow, so it lacks the history. Run `git fetch --unshallow --tags`."

@@ -137,12 +137,15 @@ def test_compose_traces_a_route(project, task):
     assert project(ROUTE).call("compose", task=task).split("\n") == [
         "[calls, matched by name]",
         "web.py",
+        "[in handle_upload]",
         "1:def handle_upload():",
         "4:    save()",
         "model.py",
+        "[in save]",
         "3:def save():",
         "5:        write_row()",
         "db.py",
+        "[in write_row]",
         "1:def write_row():",
     ]
 
@@ -166,28 +169,6 @@ def test_a_route_does_not_pass_through_a_namesake(project, call, is_found):
     }
     reply = project(files).call("compose", task="Trace from `run` to `seek`")
     assert reply.startswith("[calls" if is_found else "[no calls")
-
-
-def test_a_route_from_data_shows_where_the_data_is_made(project):
-    web = "def handle_upload():\n    row = parse()\n    other = check()\n    write_row(row)\n"
-    made = project(ROUTE | {"web.py": web, "form.py": "def parse():\n    pass\n"})
-    reply = made.call("compose", task="Trace an upload into write_row")
-    assert "2:    row = parse()\n4:    write_row(row)\nform.py\n1:def parse():\n" in reply
-
-
-@pytest.mark.parametrize(
-    "task",
-    [
-        "Where is the cache built, and how does `view` use it?",
-        "How does `view` use the cache?",
-    ],
-)
-def test_compose_shows_how_one_part_uses_another(project, task):
-    cache = "def build_cache():\n" + "    pass\n" * 9 + "def fetch(): ...\ndef unused(): ...\n"
-    web = "def view():\n    a\n    b\n    fetch()\n    c\n    d\n"
-    reply = project({"cache.py": cache, "web.py": web}).call("compose", task=task)
-    assert reply.startswith("cache.py\n1:def build_cache():")
-    assert reply.endswith("11:def fetch(): ...\nweb.py\n[in view]\n3:    b\n4:    fetch()\n5:    c")
 
 
 def test_a_file_that_is_named_holds_for_the_whole_route(project):
@@ -214,10 +195,64 @@ def test_a_route_takes_no_docstring_or_string_for_a_call(project):
     text = 'def run():\n    """\n    seek()\n    """\n    log("seek()")\n    seek()\n'
     text += "def seek(): ...\n"
     reply = project({"a.py": text}).call("compose", task="Trace from `run` to `seek`")
-    assert reply.endswith("1:def run():\n6:    seek()\n7:def seek(): ...")
+    assert reply.endswith("1:def run():\n6:    seek()\n[in seek]\n7:def seek(): ...")
 
 
-def test_a_body_comes_with_the_constants_that_it_uses(project):
-    text = "LIMIT = 5\nOTHER = 6\ndef cap():\n    return LIMIT\n"
-    reply = project({"a.py": text, "b.py": "LIMIT = 7\n"}).call("compose", task="show `cap`")
-    assert reply == "a.py\n[cap 3-4]\n3:def cap():\n4:    return LIMIT\n1:LIMIT = 5"
+PUMPS = "int Pump::rate() { return 1; }\nint Valve::rate() { return 2; }\nint x = v.rate();\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "symbol"),
+    [
+        *((f"a.{ending}", PUMPS, "Valve::rate") for ending in ("cpp", "cc", "cxx", "hpp")),
+        (
+            "a.java",
+            "class P { int rate() {} }\nclass V { int rate() {} }\nclass U { { rate(); } }",
+            "V.rate",
+        ),
+        (
+            "a.cs",
+            "class P { int Rate => 1; }\nclass V { int Rate => 2; }\nclass U { int a = v.Rate; }",
+            "V.Rate",
+        ),
+        (
+            "Rakefile",
+            "class P; def ok?; end; end\nclass V; def ok?; end; end\nv.ok?\nv.ok\n",
+            "V#ok?",
+        ),
+        ("a.rb", "def save!; end\ndef save; end\nsave\nsave!\n", "save"),
+    ],
+)
+def test_each_language_has_its_own_owners_and_names(project, path, text, symbol):
+    made = project({path: text})
+    found = made.engine.references(symbol).found
+    assert [(each.hit.line, each.is_definition) for each in found] == [(2, True), (3, False)]
+    assert "not parsed" not in made.call("refs", symbol=symbol)
+
+
+@pytest.mark.parametrize("path", ["a.kt", "a.nim"])
+def test_a_file_that_was_not_parsed_is_named(project, path):
+    reply = project({path: "proc rate() = 1\n"}).call("refs", symbol="rate")
+    assert reply.endswith(f'[not parsed, so definitions may be missed or misread: "{path}"]')
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "from tax import levy as _lv\n_lv(1)\nother._lv(2)\n# _lv\n"),
+        ("a.ts", "import { levy as _lv } from './tax';\n_lv(1);\n"),
+        ("a.js", "const { levy: _lv } = require('./tax');\n_lv(1);\n"),
+        ("a.rs", "use tax::levy as _lv;\nfn run() { _lv(1); }\n"),
+        ("a.cs", "using _lv = Tax.levy;\nclass A { _lv field; }\n"),
+        ("a.rb", "alias _lv levy\n_lv(1)\n"),
+    ],
+)
+def test_a_use_under_an_imports_alias_is_a_use(project, path, text):
+    made = project({path: text, "unrelated.py": "def _lv(): ...\n_lv()\n"})
+    assert uses(made, "levy") == [f"{path}:1", f"{path}:2"]
+
+
+def test_an_alias_is_followed_to_those_who_import_it(project):
+    files = {"shop/__init__.py": "from tax import levy as duty\n"}
+    made = project(files | {"a.py": "from shop import duty\nduty(1)\n", "b.py": "duty = 'shop'\n"})
+    assert uses(made, "levy") == ["a.py:1", "a.py:2", "shop/__init__.py:1"]

@@ -13,6 +13,83 @@ from lctx_engine.syntax.symbols import Outline
 
 # In each source the lines of `evict` are marked with a leading `|`.
 SOURCES = {
+    "many.py": """\
+class Cache:
+|    @route(
+|        "/x",
+|    )
+|    # between
+|    @guard
+|    def evict(self):
+|        needle = 1
+""",
+    "many.rs": """\
+impl Cache {
+    /// Not part of it.
+|    #[cfg_attr(
+|        test,
+|        inline
+|    )]
+|    fn evict(&self) {
+|        needle();
+|    }
+}
+""",
+    "many.ts": """\
+class Cache {
+|  @Route({
+|    path: "/x",
+|  })
+|  evict(): void {
+|    needle();
+|  }
+}
+""",
+    "a.cpp": """\
+int Other::size() { return 1; }
+|template <typename T>
+|const T *Cache<T>::evict(int count) const {
+|    return needle(count);
+|}
+""",
+    "a.h": """\
+namespace store {
+class Cache {
+ public:
+|  int &evict(int count) {
+|    return needle;
+|  }
+};
+}
+""",
+    "Many.java": """\
+class Cache {
+|    @Route(
+|        "/x")
+|    List<String> evict(int count) throws IOException {
+|        return needle();
+|    }
+}
+""",
+    "a.cs": """\
+namespace Store;
+public class Cache
+{
+|    [Route(
+|        "/x")]
+|    public async Task<int> evict(int count)
+|    {
+|        return needle;
+|    }
+}
+""",
+    "many.rb": """\
+class Store::Cache
+|  def self.evict(count)
+|    needle(count)
+|  end
+end
+""",
     "a.py": '''\
 class Cache:
 |    @locked
@@ -138,8 +215,7 @@ def test_read_gives_a_symbols_whole_body(project, path):
 @pytest.mark.parametrize("path", SOURCES)
 def test_compose_gives_the_body_that_was_asked_for(project, path):
     reply = project({path: source(path)}).call("compose", task="Show the body of `evict`")
-    want = [line for line in marked(path) if "static int*" not in line]
-    assert reply.split("\n")[2:] == want
+    assert reply.split("\n")[2:] == marked(path)
 
 
 @pytest.mark.parametrize("index", [True, False])
@@ -195,7 +271,10 @@ def test_too_many_namesakes_are_refused(project):
 def test_other_files_fall_back_to_lines(project):
     made = project({"ci.yml": "a: 1\ndeploy:\n  to: here\n"})
     reply = made.call("read", path="ci.yml", symbol="deploy")
-    assert reply == "[no definition found; lines from the first mention]\n2:deploy:\n3:  to: here"
+    assert reply == (
+        "[no definition found; not parsed, so these lines are from the first mention]\n"
+        "2:deploy:\n3:  to: here"
+    )
 
 
 def test_a_body_after_a_write_is_the_new_one(project):
