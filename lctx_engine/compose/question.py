@@ -47,10 +47,10 @@ _IRREGULAR_VERBS = {
 
 # Words that ask for more than the definition, wherever they stand.
 _OF_USES = frozenset(
-    """callers callsites sites usages uses used references depend depends relies invoked invokes
+    """callers callsites sites usages uses references depend depends relies invoked invokes
     invocations rename renaming""".split()  # noqa: SIM905
 )
-_WHO_CALLS = re.compile(r"\b(?:who|what|which \w+) calls\b|\bcalled\W*$", re.I)
+_WHO_CALLS = re.compile(r"\b(?:who|what|which \w+) calls\b|\bcalled\W*$|\bused\b(?! to\b)", re.I)
 _IN_SENTENCE = re.compile(r"[\w,] \Z")
 _OF_ONE = re.compile(r"(?i)\b(?:function|method|(?:its|the) body|(?:body|definition) of)\b")
 _OF_TESTS = re.compile(r"(?i)\b(?:py)?test(?:s|ed|ing)?\b")
