@@ -127,8 +127,8 @@ def _measure_corpus(
         progress.step("edits, and the first use of the other indexes")
         if not is_synthetic:
             record.rows.append(time_edits(engine, corpus, EDITS, settings.max_results))
-            if all_indexes or (server.text_mb or 0) <= _QUICK_TO_COMPOSE_MB:
-                _time_first_compose(engine, server)
+            to_the_end = all_indexes or (server.text_mb or 0) <= _QUICK_TO_COMPOSE_MB
+            _time_first_compose(engine, server, to_the_end)
 
 
 def _other_paths(stack: ExitStack, root: Path, settings: Settings) -> list[Peer]:
@@ -175,7 +175,8 @@ def _describe(engine: Session, corpus: Corpus) -> ServerRow:
     )
 
 
-def _time_first_compose(engine: Session, server: ServerRow) -> None:
+def _time_first_compose(engine: Session, server: ServerRow, to_the_end: bool) -> None:
+    """The first reply may come before its index is built."""
     compose = engine.subject.compose
     if engine.closed or compose is None or not engine.offers(compose):
         return
@@ -183,4 +184,8 @@ def _time_first_compose(engine: Session, server: ServerRow) -> None:
     if reply.error:
         raise SubjectFailure(f"its first {compose.tool} failed: {reply.excerpt()}")
     server.first_compose_ms = reply.elapsed_ms
-    server.compose_memory_mb = engine.process.peak_memory_mb()
+    if to_the_end:
+        server.compose_build_ms = reply.elapsed_ms + engine.use_when_built(
+            compose, task=_FIRST_TASK
+        )
+        server.compose_memory_mb = engine.process.peak_memory_mb()

@@ -207,4 +207,5 @@ class ServerRow(Fields):
     files: int | None = None
     text_mb: float | None = None
     first_compose_ms: float | None = None
+    compose_build_ms: float | None = None
     compose_memory_mb: float | None = None

@@ -75,8 +75,9 @@ def _indexes(record: Record) -> str:
             x.subject,
             *map(number, (x.files, x.text_mb, x.build_ms, x.peak_memory_mb)),
             number(x.first_compose_ms),
+            number(x.compose_build_ms),
             number(x.compose_memory_mb),
         ]
         for x in record.servers
     ]
-    return table([*header, "first ctx_compose ms", "peak MB with it"], cells)
+    return table([*header, "first ctx_compose ms", "its index ms", "peak MB with it"], cells)

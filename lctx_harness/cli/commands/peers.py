@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--all-indexes",
         action="store_true",
-        help="time the first ctx_compose on corpora over 250 MB too; it takes minutes on Linux",
+        help="wait for ctx_compose's index on corpora over 250 MB too; it takes minutes on Linux",
     )
     options.add_timeout(parser, 600)
     options.add_json(parser)
