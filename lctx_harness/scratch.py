@@ -75,12 +75,13 @@ def run_folders() -> list[Path]:
 
 def run_folder(size: int | None = None) -> Path:
     """Where to keep something until the command ends. Outside one, until the process does."""
-    folders = run_folders() or [_process_folder()]
+    folders = run_folders() or [process_folder()]
     return folders[-1 if size is not None and _fits_in_memory(size) else 0]
 
 
 @cache
-def _process_folder() -> Path:
+def process_folder() -> Path:
+    """It lasts until this process ends."""
     stack = ExitStack()
     atexit.register(stack.close)
     return stack.enter_context(scratch_folder())

@@ -2,7 +2,6 @@
 
 import copy
 import io
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +15,7 @@ from lctx_harness.history.asv import guard
 from lctx_harness.history.asv.project import Project
 from lctx_harness.repo import git
 from lctx_harness.repo.build import BuildFailed
+from lctx_harness.scratch import scratch_folder
 from lctx_harness.subjects.subject import Subject
 from lctx_harness.terminal import note
 
@@ -30,7 +30,7 @@ def built(revision: str, start: Path | None = None) -> Iterator[Subject]:
     commit = git.commit(project.path("repo"), revision)
     project.target.described()  # a wrong subject file should not cost a build
     note(f"Building {revision} ({commit[:8]})")
-    with tempfile.TemporaryDirectory(prefix="lctx-build-") as scratch:
+    with scratch_folder() as scratch:
         conf = copy.copy(project.conf)
         conf.env_dir = scratch
         with project.asv(io.StringIO()):

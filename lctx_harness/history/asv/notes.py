@@ -89,7 +89,7 @@ def _add_result(add: Any, results: Any, benchmark: Any, outcome: Any, **options:
     notes["build_failure"] = environments.BROKEN.get(results.commit_hash, "")
     reasons = [] if notes["build_failure"] else reasons_for(outcome) + skips_in(outcome)
     notes["reasons"][benchmark["name"]] = reasons
-    for file in Path(_inbox().name).glob("*.json"):
+    for file in _inbox().glob("*.json"):
         notes["records"][file.stem] = json.loads(file.read_text("utf-8"))
         file.unlink()
 

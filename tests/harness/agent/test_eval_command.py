@@ -7,6 +7,8 @@ from lctx_harness.agent.baseline import load_baseline, own_tasks
 from lctx_harness.agent.tasks.files import load_tasks
 from lctx_harness.agent.yardstick import yardstick
 from lctx_harness.cli import main
+from lctx_harness.corpora import revisions
+from lctx_harness.errors import Unavailable
 from lctx_harness.records import Record
 from lctx_harness.records.rows import EvalRow, MeasuredTask
 from lctx_harness.report.evaluation import render_baseline, render_transcripts
@@ -125,3 +127,13 @@ def test_the_frozen_baseline_is_kept_without_the_flag(tmp_path, monkeypatch, cap
     monkeypatch.setenv("ASV_CONF_DIR", str(tmp_path))
     assert main(["baseline"]) == 2
     assert "--overwrite" in capsys.readouterr().err and page.read_text() == "frozen"
+
+
+def test_a_skipped_task_is_in_no_count(bench, tmp_path, monkeypatch):
+    def no_clone():
+        raise Unavailable("there is no clone")
+
+    monkeypatch.setattr(revisions, "project_repository", no_clone)
+    done = bench("eval", "--task", "self-count-tokens", "--task", "synthetic-unit")
+    assert [row["status"] for row in done.rows] == ["skipped", "ok"]
+    assert "passes 1 of 1 task" in done.out and "of 2" not in done.out

@@ -7,6 +7,7 @@ import json
 import os
 import random
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
+from harness.history.conftest import CHECKOUT, Repo
 
 from lctx_harness.measure import latency
 from lctx_harness.subjects import pipe
@@ -109,6 +111,34 @@ def test_gate(folder, fake_subject, chance):
     rows = rows_in(folder)
     assert bool(rows) >= bool(finished(said, r"\[pair "))
     assert not [row for row in rows if row["status"] == "failed"]
+
+
+@pytest.fixture(scope="module")
+def suite(tmp_path_factory):
+    """Three tags of a server that is a shell script."""
+    repo = Repo(tmp_path_factory.mktemp("suite"))
+    script = (CHECKOUT / "tests/harness/history/server.sh").read_text().replace("@FILTER@", "cat")
+    for tag in ("v1", "v2", "v3"):
+        repo.commit(tag, {"server.sh": script.replace("@FOOTER@", tag)}, tag=tag)
+    repo.lctx("init", "--build", "install server.sh server")
+    for name, old, new in [
+        ("lctx-bench.toml", "path/to/the/server", "server"),
+        ("lctx_benchmarks/search.py", "synthetic-2000", "synthetic-3"),
+    ]:
+        repo.write({name: (repo.path / name).read_text().replace(old, new)})
+    return repo
+
+
+@pytest.mark.parametrize("chance", chances("history", 2, 3.0))
+def test_history(suite, chance):
+    shutil.rmtree(suite.path / ".asv", ignore_errors=True)
+    said = interrupted(
+        ["history", "-b", "Synthetic.*track_(p50|tokens)"], suite.path, chance, suite.env
+    )
+    stored = [json.loads(x.read_text()) for x in suite.path.glob(".asv/results/*/*-*.json")]
+    figures = [[row[0] for row in each["results"].values()] for each in stored]
+    assert sum(len(rows) == 2 for rows in figures) >= len(re.findall(r"\[\d/\d\] v", said))
+    assert all(row and None not in row for rows in figures for row in rows)
 
 
 def test_run_keeps_the_finished_queries(run_small, fake_subject, monkeypatch):

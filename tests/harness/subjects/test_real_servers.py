@@ -53,6 +53,7 @@ def test_a_binary_of_ones_own_replaces_the_pinned_one(monkeypatch):
 @pytest.mark.parametrize("name", ["serena", "codegraph", "code-review-graph"])
 def test_a_server_of_words_or_symbols_runs_from_its_file(bench, tmp_path, name):
     code = sample.write(tmp_path / "code")
+    (code / "more.py").write_text("def net_price(item):\n    a = item\n    b = a\n    return b\n")
     done = bench("run", "--subject", name, "--corpus", code, "--iters", 1, "--questions")
     assert done.code == 0 and {row["status"] for row in done.rows} == {"ok"}, done.out
     done = bench("eval", "--subject", name, "--beside", "grep", "--corpus", code)
