@@ -20,6 +20,7 @@ from asv.results import Results
 from lctx_harness.history import suite
 from lctx_harness.history.asv import environments, patches
 from lctx_harness.history.target import KEY
+from lctx_harness.scratch import process_folder
 from lctx_harness.storage import write_atomically
 
 _SKIP = re.compile(r"^asv: skipped: NotImplementedError\((.*)\)", re.M)
@@ -27,15 +28,15 @@ _TRACEBACK = re.compile(r"^Traceback .*\n(?: .*\n)+(?:lctx_harness\.[\w.]+: )?",
 
 
 def register() -> None:
-    os.environ[suite.NOTES_VARIABLE] = _inbox().name
+    os.environ[suite.NOTES_VARIABLE] = str(_inbox())
     patches.wrap(Results, "add_result", _add_result)
     patches.wrap(Results, "save", _save)
 
 
 @cache
-def _inbox() -> tempfile.TemporaryDirectory[str]:
+def _inbox() -> Path:
     """Where the benchmarks' processes leave their records."""
-    return tempfile.TemporaryDirectory(prefix="lctx-notes-")
+    return Path(tempfile.mkdtemp(dir=process_folder()))
 
 
 def rows(document: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -96,7 +97,7 @@ def _add_result(add: Any, results: Any, benchmark: Any, outcome: Any, **options:
 
 def _save(save: Any, results: Any, results_dir: str) -> None:
     """asv writes in place, and a file cut short would lose all of a commit's results."""
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(dir=process_folder()) as scratch:
         save(results, scratch)
         (file,) = Path(scratch).glob("*/*.json")
         new = json.loads(file.read_text("utf-8")) | {KEY: dict(getattr(results, KEY, {}))}
