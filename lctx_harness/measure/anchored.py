@@ -29,7 +29,9 @@ def measure(
     expected = right_answers(corpus, queries)
     with ExitStack() as stack:
         root = stack.enter_context(corpus.copy())
-        sides = checked_sides(installed(subject), root, corpus, queries, expected, settings)
+        sides = checked_sides(
+            installed(subject), root, corpus, queries, expected, settings, will_forget=True
+        )
         series = [_Series(side, corpus, settings) for side in sides]
         for side in sides:
             stack.enter_context(side.resident)

@@ -69,8 +69,12 @@ def checked_sides(
     queries: Sequence[Query],
     expected: Mapping[Lookup, Set[Hit]],
     settings: Settings,
+    will_forget: bool = False,
 ) -> list[Side]:
-    """The subject's paths with their parity checked, and their timed servers not yet started."""
+    """The subject's paths with their parity checked, and their timed servers not yet started.
+
+    A caller that `will_forget` earlier processes before each start spares the checks a copy.
+    """
     walks = (False, True) if subject.walk and settings.walk else (False,)
     # An agent's calls want more lines than a server may give until its cap is lifted.
     uncapped = any(lookup.limit for query in queries for lookup in query.lookups)
@@ -78,7 +82,7 @@ def checked_sides(
     sides = [Side(each, [_trial(each, query, settings) for query in queries]) for each in residents]
     with ExitStack() as stack:
         # A copy of their own: an index or a cache that they store would warm the timed servers.
-        own_root = stack.enter_context(corpus.copy())
+        own_root = root if will_forget else stack.enter_context(corpus.copy())
         checkers = [
             stack.enter_context(Resident(subject, own_root, settings.timeout, walk, parity=True))
             for walk in walks

@@ -72,6 +72,8 @@ class SearchTrial(Trial[Served]):
     # By lookup: how many calls it took, and why some of its lines could not be had.
     _calls: dict[Lookup, int] = field(default_factory=dict)
     _partial: dict[Lookup, str] = field(default_factory=dict)
+    # By the hash of each right answer so far: its tokens, once they were counted.
+    _checked: dict[int, int | None] = field(default_factory=dict)
     # For each lookup, the lines that a timed reply may hold, and how many the server finds.
     _allowed: dict[Lookup, tuple[Set[Hit], int]] = field(default_factory=dict)
 
@@ -109,16 +111,19 @@ class SearchTrial(Trial[Served]):
         return Served(self.resident.session(), lookup, lookup.limit or self.settings.max_results)
 
     def keep(self, answers: Sequence[tuple[Lookup, Served]]) -> None:
-        checked = set()
         for lookup, served in answers:
-            said = (lookup, *((reply.text, reply.error) for reply in served.replies))
-            if said not in checked:
+            said = hash((lookup, *((reply.text, reply.error) for reply in served.replies)))
+            if said not in self._checked:
                 self._check_timed(served)
-                checked.add(said)
+                self._checked[said] = None
             if key := self.subject.search.served_by:
                 self.served_by.update(str(reply.meta.get(key)) for reply in served.searches)
             if self.query.first_call or len(self.tokens) < _REPLIES_COUNTED:
-                self.tokens.append(sum(count_tokens(reply.text) for reply in served.replies))
+                count = self._checked[said]
+                if count is None:
+                    count = sum(count_tokens(reply.text) for reply in served.replies)
+                    self._checked[said] = count
+                self.tokens.append(count)
             self.samples_ms.append(served.elapsed_ms)
             self._calls[lookup] = len(served.replies)
             if served.shortfall:
