@@ -42,9 +42,8 @@ def freeze(overwrite: bool) -> Record:
             f"not measured. {unmeasured[0].reason}"
         )
     record.provenance.commit = commit
-    for row in rows:  # the calls stay; the replies are other projects' code
-        for turn in row.transcript:
-            turn.reply = None
+    for row in rows:
+        row.drop_quotations()
     record.save(kept)
     write_atomically(page, render_baseline(record) + "\n")
     return record

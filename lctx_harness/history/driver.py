@@ -1,6 +1,7 @@
 """The steps of `lctx-bench history`: measure, publish, compare, and say what failed."""
 
 import contextlib
+import json
 import os
 import shlex
 import shutil
@@ -17,7 +18,10 @@ from lctx_harness.history import changes, suite, summary
 from lctx_harness.history.asv import machine, measuring, merge, stored
 from lctx_harness.history.asv.project import CONFIG, Project
 from lctx_harness.history.ci import branch
+from lctx_harness.history.target import KEY
+from lctx_harness.records.rows import EvalRow
 from lctx_harness.repo import git, phases
+from lctx_harness.storage import write_atomically
 from lctx_harness.terminal import note, printable
 
 REFERENCE = Path("results", "reference", CONFIG)
@@ -67,14 +71,21 @@ def save_reference(project: Project) -> None:
     files = [source / "benchmarks.json", source / name / "machine.json"]
     for tag, commit in phases.tag(project.path("repo")).items():
         if not (found := sorted(source.glob(f"{name}/{commit[:8]}-*.json"))):
-            raise UsageError(f"This machine has no results for {tag}. Run `make history-full`.")
+            raise UsageError(f"This machine has no results for {tag}. Run `make history`.")
         files += found
     if not all(file.exists() for file in files):
-        raise UsageError("This machine has no results. Run `make history-full`.")
+        raise UsageError("This machine has no results. Run `make history`.")
     shutil.rmtree(target, ignore_errors=True)
     (target / name).mkdir(parents=True)
     for file in files:
-        shutil.copyfile(file, target / file.relative_to(source))
+        document = stored.read(file)
+        for record in document.get(KEY, {}).get("records", {}).values():
+            if record["kind"] == "eval":
+                record["rows"] = [EvalRow.loaded(row) for row in record["rows"]]
+                for row in record["rows"]:
+                    row.drop_quotations()
+        text = json.dumps(document, separators=(",", ":"))
+        write_atomically(target / file.relative_to(source), text + "\n")
 
 
 def _reference(project: Project) -> Project:

@@ -112,6 +112,16 @@ class EvalRow(Row):
     transcript: list[CallMade] = []
     model_failed: bool = False
 
+    def drop_quotations(self) -> None:
+        """For a record that is committed: replies and descriptions are other projects' text."""
+        is_quoted = self.kind == "described" and bool(self.wording)
+        if is_quoted:
+            self.question = "(It quotes the function's doc comment, which is not kept here.)"
+        for call in self.transcript:
+            call.reply = None
+            if is_quoted:
+                call.arguments = "(not kept)"
+
     @property
     def attempted(self) -> bool:
         """Whether it says anything of the server."""
