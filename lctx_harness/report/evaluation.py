@@ -107,9 +107,9 @@ def render_baseline(record: Record) -> str:
     assert machine
     return (
         "# The frozen baseline\n\n"
-        f"Phase 0 of the engine (commit {about.commit[:12]}) on the `{about.settings.tasks}` tasks, with policy "
-        f"{about.settings.policy} of the scripted agent. `lctx-bench baseline` wrote this "
-        "page and its record; do not edit them. Compare with "
+        f"Phase 0 of the engine (commit {about.commit[:12]}) on the `{about.settings.tasks}` "
+        f"tasks, with policy {about.settings.policy} of the scripted agent. "
+        "`lctx-bench baseline` wrote this page and its record; do not edit them. Compare with "
         "`lctx-bench eval --baseline results/baseline.json`.\n\n"
         "Calls, tokens and passes are the same on every machine. Wall times are from "
         f"{escape(machine.cpu)}, {machine.cores} cores, and acceptance does not use them.\n\n"
