@@ -34,7 +34,9 @@ def installed(subject: Subject) -> Subject:
         return unpinned.placed(program=Path(shutil.which(own) or own).absolute())
     here = subject.places.get("here", "")
     source = plan.pypi or plan.npm or [plan.command, here]
-    pin = repr((source, *plan.also, subject.version, sys.version_info[:2], sys.base_prefix))
+    pin = repr(
+        (source, *plan.also, *plan.also_npm, subject.version, sys.version_info[:2], sys.base_prefix)
+    )
     label = re.sub(r"[^\w.-]", "_", f"{plan.pypi or plan.npm or subject.name}-{subject.version}")
     folder = cached(
         f"subjects/{label}-{hashlib.sha256(pin.encode()).hexdigest()[:8]}",
@@ -61,12 +63,16 @@ def _install(subject: Subject, plan: Install, folder: Path) -> None:
     elif not subject.version:
         raise UsageError(f'{subject.name}: an installed package is pinned. Add version = "...".')
     elif plan.npm:
-        spec = f"{plan.npm}@{subject.version}"
-        with npm.flags_for(folder, purpose) as flags:
-            install = ["npm", "install", *flags, "--no-audit", "--no-fund"]
-            output_of([*install, "--", spec, *plan.also], purpose)
+        _npm_install([f"{plan.npm}@{subject.version}", *plan.also], folder, purpose)
     else:
         create = [sys.executable, "-m", "virtualenv", "--quiet", "--no-periodic-update"]
         output_of([*create, folder], purpose)
         install = [folder / "bin" / "python", "-m", "pip", "install", "--quiet"]
         output_of([*install, "--", f"{plan.pypi}=={subject.version}", *plan.also], purpose, env=env)
+    if plan.also_npm:
+        _npm_install(plan.also_npm, folder, purpose)
+
+
+def _npm_install(specs: list[str], folder: Path, purpose: str) -> None:
+    with npm.flags_for(folder, purpose) as flags:
+        output_of(["npm", "install", *flags, "--no-audit", "--no-fund", "--", *specs], purpose)

@@ -235,6 +235,7 @@ class Install(Table):
     pypi: str | None = None
     npm: str | None = None
     also: list[str] = []
+    also_npm: list[str] = []
     command: Command | None = None
     program: str | None = None
     program_env: str | None = None
