@@ -38,7 +38,9 @@ def render(record: Record) -> str:
                 _median(call.ms for row in own for call in row.transcript if not call.own),
                 _median(x.startup_ms for x in servers),
                 _median((x.build_ms or 0) + (x.warm_up_ms or 0) for x in servers),
-                _median(x.schema_tokens + x.instruction_tokens for x in servers),
+                number(
+                    max((x.schema_tokens + x.instruction_tokens for x in servers), default=None)
+                ),
             ]
         )
     notes = [_EXPLAINED, *(f"{x.subject}: {note}" for x in record.servers for note in x.notes)]
