@@ -67,7 +67,7 @@ def _install(subject: Subject, plan: Install, folder: Path) -> None:
     else:
         create = [sys.executable, "-m", "virtualenv", "--quiet", "--no-periodic-update"]
         output_of([*create, folder], purpose)
-        install = [folder / "bin" / "python", "-m", "pip", "install", "--quiet"]
+        install = [str(folder / "bin" / "python"), "-m", "pip", "install", "--quiet"]
         output_of([*install, "--", f"{plan.pypi}=={subject.version}", *plan.also], purpose, env=env)
     if plan.also_npm:
         _npm_install(plan.also_npm, folder, purpose)
