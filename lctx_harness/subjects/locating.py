@@ -24,6 +24,8 @@ _ANOTHER_FILE = re.compile(r"\W*(?:\w+: ?)?[\w.-]*/[\w./-]+\.\w+(?:\W*$|:\d)")
 _MARKUP = re.compile(r"\s*|\.\.\.|…|```\w*|-{2,}")
 # With no number to go by, shorter text may be chance.
 _TELLING_CHARACTERS = 12
+# The patterns for a heading backtrack, so they see no more of a row than this.
+_LONGEST_HEADING = 300
 _MOST_PLACES = 200
 _ROWS_OF_A_BARE_BLOCK = 2
 
@@ -127,9 +129,9 @@ class _Locator:
                 if hit := list(self._hit_after_path(path, rest)):
                     yield from hit
                     first = None
-            elif _ANOTHER_FILE.match(row):
+            elif _ANOTHER_FILE.match(row, endpos=_LONGEST_HEADING):
                 path = None
-            elif found := _LINES_ROW.match(row):
+            elif found := _LINES_ROW.match(row, endpos=_LONGEST_HEADING):
                 first = int(found[1])
             at += used or 1
 
