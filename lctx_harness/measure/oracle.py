@@ -61,6 +61,7 @@ def line_count(file: Path) -> int:
 
 def scan(root: Path, pattern: str) -> set[Hit]:
     """The hits in a folder as it is now."""
+    dialect.compile_pattern(pattern)  # an empty one would be taken for a listing
     return _as_hits(_scan(root, searched_files(root), [Lookup(pattern)])[0])
 
 
