@@ -33,6 +33,8 @@ _STATEMENT = re.compile(
 _COMMENT = re.compile(r"\s*(?:#(?!\[)|//|/\*|\* )")
 _CALL = re.compile(r"([A-Za-z_$][\w$]*)(?:::<[^()]*>)?\(")
 _LITERAL = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|//.*""")
+# The group takes a triple quote that is itself a short string, and so opens nothing.
+_TRIPLE_QUOTE = re.compile(r"""('"{3}'|"'{3}")|"{3}|'{3}""")
 _SIDE_FILE = re.compile(
     r"(?:^|/)(?:tests?|testing_data|__tests__|spec|docs?|examples?|benchmarks?|fixtures|vendor)/"
     r"|(?:^|/)(?:test_|tests[._])|[._](?:tests?|spec)\.|\.(?:md|rst|txt|json|lock|snap|po|html)$"
@@ -102,7 +104,7 @@ def _indented_end(lines: Mapping[int, str], start: int) -> int | None:
             if indentation(text) > outer or text.lstrip()[0] != "#":
                 last = number
             inner = indentation(text) if inner is None else inner
-            quoted ^= (text.count('"""') + text.count("'''")) % 2 == 1
+            quoted ^= _TRIPLE_QUOTE.findall(text).count("") % 2 == 1
         number += 1
     final = lines[last]
     leaves = indentation(final) == inner and re.match(r"\s*(?:return|raise)\b", final)
