@@ -98,7 +98,7 @@ def _points(document: dict[str, Any], suite: dict[str, Any]) -> Iterator[Point]:
                 status="failed" if value is None else "skipped" if value != value else "ok",
                 value=_finite(value),
                 samples=tuple(samples or ()),
-                low=_finite(low),
+                low=_lower_end(_finite(low), samples),
                 high=_finite(high),
                 reason="\n".join(reasons.get(name, ()) if _finite(value) is None else ()),
             )
@@ -106,6 +106,11 @@ def _points(document: dict[str, Any], suite: dict[str, Any]) -> Iterator[Point]:
 
 def _finite(value: Any) -> float | None:
     return value if isinstance(value, int | float) and math.isfinite(value) else None
+
+
+def _lower_end(low: float | None, samples: list[float] | None) -> float | None:
+    """asv's interval is symmetric for few samples, so one slow process can take it below zero."""
+    return low if low is None or low > 0 else min(samples or [0.0])
 
 
 def _plain(written: str) -> str:

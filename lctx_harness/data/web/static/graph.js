@@ -37,6 +37,7 @@ $.lctx.graph = (function () {
             const machines = [...new Set(stored.sources.map(source => source.machine))];
             $.asv.main_json.params = {machine: machines};
             $.asv.main_json.graph_param_list = machines.map(machine => ({machine}));
+            if (params.machine?.some(machine => !machines.includes(machine))) delete params.machine;
             if (stored.unit === 'seconds') params['y-axis-scale'] ??= ['log'];
             lctx.show_asv_graph(params);
             if (is_new) window.scrollTo(0, 0);

@@ -81,14 +81,17 @@ class Oracle:
             self.records[commit, version] = record
         for benchmark, cells in [*document["results"].items(), *notes.get("earlier", ())]:
             row = dict(zip(document["result_columns"], cells, strict=False))
-            columns = (row.get(name) or () for name in ("result", "stats_ci_99_a", "stats_ci_99_b"))
-            for params, (value, *ends) in zip(
+            wanted = ("result", "samples", "stats_ci_99_a", "stats_ci_99_b")
+            columns = (row.get(name) or () for name in wanted)
+            for params, (value, samples, *ends) in zip(
                 itertools.product(*row["params"]), itertools.zip_longest(*columns), strict=False
             ):
                 if value is not None and not math.isnan(value):
                     plain = tuple(str(ast.literal_eval(each)) for each in params)
                     source = document["params"]["machine"], row["version"]
                     ends = [end if end is None or math.isfinite(end) else None for end in ends]
+                    if ends[0] is not None and ends[0] <= 0:
+                        ends[0] = min(samples or [0])
                     self.points[Name(benchmark, plain, commit, *source)] = Stored(value, *ends)
 
     @functools.cache  # noqa: B019
