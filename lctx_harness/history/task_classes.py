@@ -40,6 +40,10 @@ def _task_set(spec: str) -> TaskSet:
     return tasks.only([t.id for t in tasks.tasks if target.is_engine or t.corpus != "self"])
 
 
+def _pin(tasks: TaskSet, corpus: str) -> str | None:
+    return tasks.open(corpus).digest if tasks.folder_of(corpus) else corpus_pin(corpus)
+
+
 class _Evaluated:
     tasks = DEFAULT
     """A built-in set, or a task file's path from the asv configuration."""
@@ -47,11 +51,7 @@ class _Evaluated:
     @property
     def version(self) -> str:
         tasks = _task_set(self.tasks)
-        pins = [
-            tasks.open(name).digest if tasks.folder_of(name) else corpus_pin(name)
-            for name in tasks.corpora
-            if name not in tasks.archives
-        ]
+        pins = [_pin(tasks, name) for name in tasks.corpora if name not in tasks.archives]
         return suite.version(yardstick(tasks), pins)
 
     def setup_cache(self) -> Record:
@@ -136,7 +136,7 @@ class Broad:
     def version(self) -> str:
         """Of the recipes, since deriving the tasks needs their corpora."""
         recipes = read_tasks(_located(self.tasks))
-        pins = [recipes.archives.get(name) or corpus_pin(name) for name in recipes.corpora]
+        pins = [recipes.archives.get(name) or _pin(recipes, name) for name in recipes.corpora]
         return suite.version(yardstick(recipes), recipes.recipes, pins, derivation.VERSION)
 
     def setup_cache(self) -> Record:

@@ -28,7 +28,10 @@ def test_a_suite_made_by_init_tracks_its_own_tasks(shop, toy, rows_of, tmp_path)
     bench = (sys.executable, "-m", "lctx_harness")
     run(*bench, "init", "--subject", subject.name, "--tasks")
     suite = tmp_path / "lctx_benchmarks" / "tasks.py"
-    suite.write_text(suite.read_text().replace('"default"', '"tasks.toml"'))
+    own = re.sub(r'tasks = ".*"', 'tasks = "tasks.toml"', suite.read_text())
+    for name in ("Total", "EachTask"):  # what `init --tasks` wrote in 0.1
+        own += f'\n\nclass {name}(task_classes.{name}):\n    tasks = "tasks.toml"\n'
+    suite.write_text(own)
     run(*bench, "history", "HEAD", "--corpus", "tasks")
 
     [file] = (tmp_path / ".asv" / "results").glob("*/*-*.json")
@@ -37,6 +40,7 @@ def test_a_suite_made_by_init_tracks_its_own_tasks(shop, toy, rows_of, tmp_path)
     assert results["tasks.Total.track_billed_tokens"] == [sum(x["billed_tokens"] for x in expected)]
     assert results["tasks.EachTask.track_usd"] == [row["usd"] for row in expected]
     assert results["tasks.Total.track_failed_tasks"] == [0]
+    assert results["tasks.Broad.track_calls"][0] == sum(row["calls"] for row in expected)
 
 
 def test_a_total_is_never_made_from_fewer_tasks():
