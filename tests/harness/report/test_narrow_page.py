@@ -12,7 +12,8 @@ RECORDS = Path(__file__).parents[2] / "formats" / "format-1"
 
 def test_text_keeps_its_size_and_a_tasks_name_stays_beside_its_figures(tmp_path):
     file = tmp_path / "page.html"
-    records = [str(RECORDS / name) for name in ("run.json", "eval.json")]
+    records = [str(RECORDS / "run.json"), str(tmp_path / "eval.json")]
+    assert main(["eval", "--tasks", str(RECORDS / "tasks.toml"), "--json", records[1]]) == 0
     assert main(["report", *records, "--html", str(file)]) == 0
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=need("chromium"))
