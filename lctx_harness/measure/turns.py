@@ -113,7 +113,7 @@ def take_turns(
                 slowest = probe(warm=False)
         quick = not query.first_call and slowest < _QUICK_MS
         keep(timed=False)
-    size, spent_ms = 1 if call_by_call else _CALLS_A_TURN, 0.0
+    size, spent_ms, least_ms = 1 if call_by_call else _CALLS_A_TURN, 0.0, math.inf
     bound = [pid for each in contenders if quick for pid in each.pids()]
     with on_one_core(bound, with_caller=quick and anchor is not None):
         for start in range(0, len(calls), size):
@@ -121,6 +121,9 @@ def take_turns(
             spent_ms += sum(times)
             if anchor:
                 anchor.paces += map(anchor.pace, times)
+                # Else a few interrupted calls would use the time up, and be the median.
+                least_ms = min([least_ms, *times])
+                spent_ms = least_ms * (start + size)
             if not call_by_call:
                 keep()
             if enough(start + size, spent_ms):

@@ -1,0 +1,34 @@
+from itertools import chain, repeat
+from types import SimpleNamespace
+
+import pytest
+
+from lctx_harness.corpora.corpus import Query
+from lctx_harness.measure import anchor as anchors
+from lctx_harness.measure.turns import Contender, time_beside
+
+
+class Scripted(Contender):
+    def __init__(self, times):
+        self.times, self.kept = times, []
+
+    def ask(self, lookup):
+        return SimpleNamespace(elapsed_ms=next(self.times))
+
+    def keep(self, answers):
+        self.kept += [answer.elapsed_ms for _, answer in answers]
+
+
+@pytest.mark.parametrize(
+    ("times", "calls"),
+    [
+        pytest.param(lambda: repeat(0.1), 50, id="quick"),
+        pytest.param(lambda: repeat(20.0), 8, id="slow"),
+        pytest.param(lambda: chain([0.1] * 3, [9.0] * 5, repeat(0.1)), 50, id="interrupted"),
+    ],
+)
+def test_a_process_stops_early_only_if_its_query_is_slow(times, calls):
+    contender = Scripted(times())
+    with anchors.started() as anchor:
+        paces = time_beside(anchor, contender, Query("rare", ("word",)), 50)
+    assert len(contender.kept) == len(paces) == calls
