@@ -28,6 +28,8 @@ _QUICK_MS = 2.0
 _SURELY_SLOW_MS, _PROBES = 15.0, 3
 # Beside an anchor, a process that has made its share of a query's calls stops after this long.
 _ENOUGH_MS = 25.0
+# A quick call takes some 50 repeats to settle, and more on a busy machine.
+_QUICK_REPEATS = 3
 # Warms a server for first calls without asking any of their queries.
 _WARM_UP = Lookup("warm_up_only")
 
@@ -119,10 +121,11 @@ def take_turns(
         for start in range(0, len(calls), size):
             times = one_round(calls[start : start + size], warm=not call_by_call)
             spent_ms += sum(times)
-            if anchor:
-                anchor.paces += map(anchor.pace, times)
-                # Else a few interrupted calls would use the time up, and be the median.
-                least_ms = min([least_ms, *times])
+            if anchor and times:
+                # A repeated call is as long as its quickest time. If an interrupted one counted, it
+                # would use the time up, and its long anchor would cool the caches for the next.
+                least_ms = min(times if query.first_call else [least_ms, *times])
+                anchor.paces += [anchor.pace(least_ms) for _ in times]
                 spent_ms = least_ms * (start + size)
             if not call_by_call:
                 keep()
@@ -134,7 +137,7 @@ def take_turns(
 def time_beside(anchor: Anchor, contender: Contender[Any], query: Query, iters: int) -> list[float]:
     """One process's share of a query, and the pace beside each call.
 
-    All processes together make at least `iters` calls. Of a quick query, each makes that many.
+    All processes together make at least `iters` calls. Of a quick query, each makes more.
     """
     share = math.ceil(iters / PROCESSES)
 
@@ -143,7 +146,8 @@ def time_beside(anchor: Anchor, contender: Contender[Any], query: Query, iters: 
         return is_done or contender.failure is not None
 
     anchor.paces = []
-    take_turns([contender], query, iters, call_by_call=True, enough=enough, anchor=anchor)
+    most = iters * _QUICK_REPEATS
+    take_turns([contender], query, most, call_by_call=True, enough=enough, anchor=anchor)
     return [round(pace, 4) for pace in anchor.paces]
 
 

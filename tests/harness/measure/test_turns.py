@@ -22,9 +22,9 @@ class Scripted(Contender):
 @pytest.mark.parametrize(
     ("times", "calls"),
     [
-        pytest.param(lambda: repeat(0.1), 50, id="quick"),
+        pytest.param(lambda: repeat(0.1), 150, id="quick"),
         pytest.param(lambda: repeat(20.0), 8, id="slow"),
-        pytest.param(lambda: chain([0.1] * 3, [9.0] * 5, repeat(0.1)), 50, id="interrupted"),
+        pytest.param(lambda: chain([0.1] * 3, [9.0] * 5, repeat(0.1)), 150, id="interrupted"),
     ],
 )
 def test_a_process_stops_early_only_if_its_query_is_slow(times, calls):
@@ -32,3 +32,16 @@ def test_a_process_stops_early_only_if_its_query_is_slow(times, calls):
     with anchors.started() as anchor:
         paces = time_beside(anchor, contender, Query("rare", ("word",)), 50)
     assert len(contender.kept) == len(paces) == calls
+
+
+@pytest.mark.parametrize(
+    ("query", "lengths"),
+    [
+        pytest.param(Query("rare", ("a",)), [4.0, 1.0, 1.0], id="repeated"),
+        pytest.param(Query("agent", ("a", "b", "c"), first_call=True), [4.0, 1.0, 9.0], id="first"),
+    ],
+)
+def test_the_anchor_works_as_long_as_the_call_takes_when_nothing_interrupts_it(query, lengths):
+    anchor = SimpleNamespace(pace=lambda like_ms: like_ms)
+    probe, timed = [0.1], [4.0, 1.0, 9.0]
+    assert time_beside(anchor, Scripted(iter(probe + timed)), query, 1) == lengths
