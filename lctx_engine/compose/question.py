@@ -54,7 +54,7 @@ _WHO_CALLS = re.compile(r"\b(?:who|what|which \w+) calls\b|\bcalled\W*$|\bused\b
 _IN_SENTENCE = re.compile(r"[\w,] \Z")
 _OF_ONE = re.compile(r"(?i)\b(?:function|method|(?:its|the) body|(?:body|definition) of)\b")
 _OF_TESTS = re.compile(r"(?i)\b(?:py)?test(?:s|ed|ing)?\b")
-_WRITTEN_NAME = re.compile(r"(?<![\w$])((?:[\w$]++(?:\.|::|#)(?=[#~]?[\w$]))*+)([#~]?[\w$]++)")
+_WRITTEN_NAME = re.compile(r"(?<![\w$])((?>[\w$]++(?:\.|::|#)(?=[#~]?[\w$]))*+)([#~]?[\w$]++)")
 _ROUTE_WORDINGS = [
     re.compile(wording, re.I | re.S)
     for wording in (

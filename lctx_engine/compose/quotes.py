@@ -15,7 +15,7 @@ from lctx_engine.files.excerpts import line_start
 _ENDING_WORDS, _ANY_WORDS = 4, 8
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 _SENTENCE_END = re.compile(rb"""[`'")\]]*(?:[.:!?](?!\w)|\s*(?:\*/|\"\"\")|[ \t]*\n)""")
-_LEADS_IN = re.compile(rb"(?:[^\n]*+\n)(?:[ \t]*+(?:(?:#|//|/\*|\*|@)[^\n]*+)?\n)*+")
+_LEADS_IN = re.compile(rb"(?:[^\n]*+\n)(?>[ \t]*+(?:(?:#|//|/\*|\*|@)[^\n]*+)?\n)*+")
 _LAST_WORD = re.compile(rb"[\w,]+\Z")
 
 

@@ -20,14 +20,14 @@ _CASELESS = "(?i)"
 _PLAIN = r"[^\\.+*?()|\[\]{}^$\r\n\ud800-\udfff]"
 _LITERAL = re.compile(rf"{_PLAIN}{{1,{MAX_PATTERN_CHARS}}}").fullmatch
 _ESCAPED = re.compile(r"\\(.)")
-_PIECE = rf"(?:{_PLAIN}++|\\[\\.+*?()|\[\]{{}}^$/#@'\"=:-])++"
-_CHAIN = re.compile(rf"(?:\.\*)?{_PIECE}(?:\.\*{_PIECE})*+(?:\.\*)?").fullmatch
+_PIECE = rf"(?>{_PLAIN}++|\\[\\.+*?()|\[\]{{}}^$/#@'\"=:-])++"
+_CHAIN = re.compile(rf"(?:\.\*)?{_PIECE}(?>\.\*{_PIECE})*+(?:\.\*)?").fullmatch
 _PIECES = re.compile(rf"\.\*|({_PIECE})").findall
 _WORD = re.compile(r"\\b(\w{2,200}+)\\b", re.ASCII).fullmatch
 # Only simple groups and classes, so that each `|` outside them surely parts two alternatives.
-_CLASS = r"\[\^?+(?:[^\[\]\\]|\\.)++\]"
-_ALTERNATIVE = rf"(?:[^\\|()\[]++|\\.|{_CLASS}|\((?:\?:|(?!\?))(?:[^\\()\[]|\\.|{_CLASS})*+\))++"
-_SPLITS = re.compile(rf"{_ALTERNATIVE}(?:\|{_ALTERNATIVE})*+").fullmatch
+_CLASS = r"\[\^?+(?>[^\[\]\\]|\\.)++\]"
+_ALTERNATIVE = rf"(?>[^\\|()\[]++|\\.|{_CLASS}|\((?:\?:|(?!\?))(?>[^\\()\[]|\\.|{_CLASS})*+\))++"
+_SPLITS = re.compile(rf"{_ALTERNATIVE}(?>\|{_ALTERNATIVE})*+").fullmatch
 _ALTERNATIVES = re.compile(_ALTERNATIVE).findall
 
 

@@ -15,8 +15,8 @@ _DEEPEST = 33  # columns; bounds the number of compiled patterns
 # A line inside a definition whose indentation is group 1. It is deeper, or blank, or goes on with
 # the signature, or is a comment, directive or label in the margin.
 _INSIDE = r"\n(?:\1(?:[ \t)\]{>]|where\b|\}:)|[ \t]*+(?=\n)|#|//|\w++:(?=\n))[^\n]*+"
-_BODY = re.compile(rf"([ \t]*+)[^\n]*+(?:{_INSIDE})*+(?:\n\1(?:\}}|end\b)[^\n]*+)?".encode())
-_DIRECTIVE = re.compile(rb"[ \t]*+# *define (?:[^\n]*+(?<=\\)\n)*+[^\n]*+")
+_BODY = re.compile(rf"([ \t]*+)[^\n]*+(?>{_INSIDE})*+(?:\n\1(?:\}}|end\b)[^\n]*+)?".encode())
+_DIRECTIVE = re.compile(rb"[ \t]*+# *define (?>[^\n]*+(?<=\\)\n)*+[^\n]*+")
 _MARGIN_NOTES = (b"#", b"//")
 
 
@@ -100,5 +100,5 @@ def _upwards(language: Language, indent: int) -> re.Pattern[bytes]:
     blocks = "|".join(form for form in language.definitions if not form.startswith("#"))
     return re.compile(
         rf"(?:(?s:.*)\n|\A)([ \t]{{0,{indent - 1}}}+)(?=[\w$*#])"
-        rf"(?:(?:{blocks})[^\n]*+(?:{_INSIDE})++\Z|(?<![ \t])(?!where\b|\w++:\n)\w)".encode()
+        rf"(?:(?:{blocks})[^\n]*+(?>{_INSIDE})++\Z|(?<![ \t])(?!where\b|\w++:\n)\w)".encode()
     )

@@ -29,17 +29,17 @@ class Language:
 
 
 _SCRIPT = (
-    r"(?:(?:export|default|declare|abstract|async) )*+"
+    r"(?>(?:export|default|declare|abstract|async) )*+"
     rf"(?:function(?: ?\* ?| )|class |interface |(?:const )?enum |namespace |type (?=\S+ ?[=<]))"
     rf"(?!extends\b){_NAME}",
     rf"(?:return |[\w$.\[\]]++ = )(?:async )?function\*? {_NAME}",
     rf"{_TOP_LEVEL}(?:export )?(?:const|let|var) {_NAME}(?! = require\()",
     # A function that is assigned to a variable, a property or a field.
-    r"(?:(?:export|const|let|var|static|public|private|protected|readonly) )*+(?:[\w$]++\.)*+"
+    r"(?>(?:export|const|let|var|static|public|private|protected|readonly) )*+(?>[\w$]++\.)*+"
     rf"{_NAME} ?[:=] ?(?:async )?(?:function\b|(?:\([^()\n]{{0,200}}+\)|\w++)(?::[^=\n]{{1,80}})?"
     r" ?=> ?[{(]?(?=\n))",
     # A method.
-    r"(?:(?:static|async|get|set|public|private|protected|override) )*+[*#]?"
+    r"(?>(?:static|async|get|set|public|private|protected|override) )*+[*#]?"
     rf"(?!(?:if|for|while|switch|catch|with|function|return)\b){_NAME}(?:<[^(\n]{{1,200}}>)?"
     r"\((?:[^()\n]{0,300}+|\n[^(){};]{1,600}+)\)(?::[^\n{]{1,200})? ?\{",
 )
@@ -56,7 +56,7 @@ RUST = Language(
         r'(?:pub(?:\([\w: ]++\))? )?(?:(?:default|const|async|unsafe|extern|"\w+") )*'
         rf"(?:fn|struct|enum|union|trait|type|mod(?= \w+ \{{)|const|static(?: mut)?|macro_rules!)"
         rf" {_NAME}",
-        rf"(?:unsafe )?impl(?:<{_REST}?>)? (?:{_REST}? for )?&?(?:\w++::)*+{_NAME}",
+        rf"(?:unsafe )?impl(?:<{_REST}?>)? (?:{_REST}? for )?&?(?>\w++::)*+{_NAME}",
     ),
 )
 JAVASCRIPT = Language("javascript", "js mjs cjs jsx", _SCRIPT)
@@ -79,7 +79,7 @@ C = Language(
 # A type or an owner, a name, and parameters that a body follows.
 _TYPED_FUNCTION = (
     r"(?!(?:if|else|for|foreach|while|do|switch|case|return|new|throw|await|using|try|catch)\b)"
-    rf"(?:[\w:<>\[\],.?]++[ *&]++){{0,8}}(?:[\w<>]++::)*+(?<=[ *&:])(?<!  ){_NAME}(?:<[\w, ]++>)?"
+    rf"(?:[\w:<>\[\],.?]++[ *&]++){{0,8}}(?>[\w<>]++::)*+(?<=[ *&:])(?<!  ){_NAME}(?:<[\w, ]++>)?"
     r" ?\((?=[^;{}()]{0,600}+\)(?:[^;{}()=]{0,100}+\{| ?=>| ?:))"
 )
 _TYPE = rf"(?:[a-z]++ ){{0,5}}(?:class|interface|struct|enum|record|union) {_NAME}(?![^\n{{(]*+;)"
@@ -95,7 +95,7 @@ CSHARP = Language("csharp", "cs csx", (_TYPE, _TYPED_FUNCTION))
 RUBY = Language(
     "ruby",
     "rb rake gemspec ru Rakefile Gemfile",
-    (r"(?:(?:private )?def (?:self\.)?|class |module )(?:\w++::)*+([\w\x80-\xff]++[?!]?)",),
+    (r"(?:(?:private )?def (?:self\.)?|class |module )(?>\w++::)*+([\w\x80-\xff]++[?!]?)",),
 )
 OTHER_CODE = Language(
     "other",
@@ -103,7 +103,7 @@ OTHER_CODE = Language(
     " vue zig",
     (
         r"(?:[a-z]++ ){0,4}(?:class|interface|struct|enum|trait|object|module|protocol|record"
-        rf"|def|defp|defmodule|fun|func|function|fn|sub) (?:\w++[.:])*+{_NAME}",
+        rf"|def|defp|defmodule|fun|func|function|fn|sub) (?>\w++[.:])*+{_NAME}",
         rf"(?:public|private|protected|internal|static) (?:[\w<>\[\],.?]++ ){{0,8}}{_NAME}\(",
         rf"{_TOP_LEVEL}(?:[\w<>]++[ *&:]++){{1,8}}{_NAME}\((?=[^;{{}}]{{0,600}}+\{{)",
     ),

@@ -4,7 +4,7 @@ import re
 
 from lctx_harness.agent.replay.reasons import PATTERN, NotReplayed
 
-_BRACKET = r"\[\^?+\]?+(?:\[:[a-z]+:\]|[^\]])*+\]"
+_BRACKET = r"\[\^?+\]?+(?>\[:[a-z]+:\]|[^\]])*+\]"
 _BASIC = re.compile(rf"{_BRACKET}|\\\{{(?:\d+|\d*,\d*)\\\}}|\\.|.", re.DOTALL)
 _EXTENDED = re.compile(rf"{_BRACKET}|\{{(?:\d+|\d*,\d*)\}}|\\.|.", re.DOTALL)
 _IN_BRACKET = re.compile(r"(\[:[a-z]+:\])|(.)(?:-(.))?", re.DOTALL)
