@@ -37,7 +37,7 @@ def find(pattern, limit, scope):
         if re.search(pattern, line)
     ]
     if "invent" in FAULTS:
-        hits.insert(0, ("nowhere.rs", 1, "invented"))
+        hits.insert(0, (FAULTS["invent"] or "nowhere.rs", 1, "invented"))
     if "lazy" in FAULTS and limit == 20:
         limit = 2
     return hits[: min(limit, int(FAULTS.get("cap", limit)))]
@@ -96,6 +96,8 @@ def be_untidy():
         assert answers["ping"]["result"] == {}
         assert answers["roots/list"]["result"]["roots"][0]["uri"] == Path.cwd().as_uri()
         assert "error" in answers["sampling/unknown"]
+    if "notes" in FAULTS:  # unlike .state, it searches this file
+        Path("notes.txt").write_text(FAULTS["notes"])
     if "write" in FAULTS:
         Path(".state").mkdir(exist_ok=True)
         Path(".state/log").write_text("needle")

@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
@@ -63,6 +63,14 @@ def scan(root: Path, pattern: str) -> set[Hit]:
     """The hits in a folder as it is now."""
     dialect.compile_pattern(pattern)  # an empty one would be taken for a listing
     return _as_hits(_scan(root, searched_files(root), [Lookup(pattern)])[0])
+
+
+def in_added_files(copy: Path, given: Sequence[str], lookup: Lookup, extra: Set[Hit]) -> set[Hit]:
+    """Those of `extra` that truly match, in files that a server wrote beside the `given` ones."""
+    if not (added := {path for path, _ in extra}.difference(given) if extra else None):
+        return set()
+    files = sorted(added.intersection(searched_files(copy)))
+    return _as_hits(_scan(copy, files, [lookup])[0]).intersection(extra)
 
 
 def expected_hits(corpus: Corpus, asked: Sequence[Asked]) -> dict[Asked, set[Hit]]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from lctx_harness.corpora.listing import searched_files
+from lctx_harness.corpora.lookup import Lookup
 from lctx_harness.errors import SubjectFailure, Unavailable, UsageError
 from lctx_harness.measure import oracle, parity
 from lctx_harness.measure.scorecard_cases import CASES, CONTROL, WORD, Case
@@ -87,6 +89,8 @@ class _Examiner:
                 return "broken", str(failure)
             expected = oracle.scan(twin, case.pattern)
             hits = self._hits(reply, expected, before)
+            given = searched_files(twin)
+            hits -= oracle.in_added_files(root, given, Lookup(case.pattern), hits - expected)
             # With no numbers in a reply, a line that has gone cannot be read from it.
             if earlier and earlier.text == reply.text and hits == expected:
                 hits |= {(path, 0) for path in before - _with_word(twin) if path in reply.text}

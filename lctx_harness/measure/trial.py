@@ -3,14 +3,14 @@
 import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from lctx_harness.corpora.corpus import Corpus, Query
 from lctx_harness.corpora.lookup import Lookup
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure import parity
-from lctx_harness.measure.oracle import Hit
+from lctx_harness.measure.oracle import Hit, in_added_files
 from lctx_harness.measure.serving import Served
 from lctx_harness.measure.tokens import count_tokens
 from lctx_harness.measure.turns import A, Contender, fault_in, percentiles
@@ -95,6 +95,9 @@ class SearchTrial(Trial[Served]):
         self, session: Session, corpus: Corpus, lookup: Lookup, expected: Set[Hit]
     ) -> parity.Answer:
         answer = parity.whole_answer(session, corpus, lookup, expected)
+        findable, extra = len(answer.hits), answer.hits - expected
+        if its_own := in_added_files(session.root, corpus.files, lookup, extra):
+            answer = replace(answer, hits=answer.hits - its_own)
         agreement = parity.against_oracle(answer, expected)
         self.compared += agreement.compared
         self.saw_hits |= bool(answer.hits)
@@ -103,8 +106,7 @@ class SearchTrial(Trial[Served]):
         self.misses = (self.misses or 0) + len(agreement.missing) + len(agreement.extra)
         unread = "" if answer.hits else parity.unread_reply(self.subject.search, answer.reply)
         self.judge(agreement, lookup, "the oracle", unread and lookup.unless_private(unread))
-        allowed = expected | answer.hits if agreement.extra else expected
-        self._allowed[lookup] = allowed, len(answer.hits)
+        self._allowed[lookup] = expected | extra if extra else expected, findable
         return answer
 
     def ask(self, lookup: Lookup) -> Served:

@@ -96,7 +96,7 @@ class _Replaying:
         whole = expected_hits(self._corpus, asked)
         plans = [[x for want in some for x in _fitted(want, whole)] for some in wants]
         expected = {lookup: hits for plan in plans for lookup, hits in plan}
-        replayers = [Replayer(resident, expected) for resident in self._residents]
+        replayers = [Replayer(each, self._corpus.files, expected) for each in self._residents]
         for resident, replayer in zip(self._residents, replayers, strict=True):
             try:
                 resident.session()

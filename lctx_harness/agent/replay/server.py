@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lctx_harness.corpora.lookup import Lookup
 from lctx_harness.errors import SubjectFailure
 from lctx_harness.measure import parity
-from lctx_harness.measure.oracle import Hit
+from lctx_harness.measure.oracle import Hit, in_added_files
 from lctx_harness.measure.serving import Served, lacks
 from lctx_harness.measure.tokens import count_tokens
 from lctx_harness.measure.turns import Contender, fault_in
@@ -31,8 +31,10 @@ class Outcome:
 class Replayer(Contender[Outcome]):
     stays_up = False  # an agent makes no call to warm a server
 
-    def __init__(self, resident: Resident, expected: Mapping[Lookup, Set[Hit]]) -> None:
-        self._resident, self._expected = resident, expected
+    def __init__(
+        self, resident: Resident, files: Sequence[str], expected: Mapping[Lookup, Set[Hit]]
+    ) -> None:
+        self._resident, self._files, self._expected = resident, files, expected
         self.outcomes: dict[Lookup, Outcome] = {}
 
     def ask(self, lookup: Lookup) -> Outcome:
@@ -59,8 +61,10 @@ class Replayer(Contender[Outcome]):
     def _fault(self, served: Served) -> str | None:
         """Any of the hits may be the first, so the Jaccard index is against as many as are due."""
         expected = self._expected[served.lookup]
-        due = 0 if served.capped else min(served.limit, len(expected))
-        right, wrong = len(served.hits & expected), len(served.hits - expected)
+        root, extra = self._resident.root, served.hits - expected
+        its_own = in_added_files(root, self._files, served.lookup, extra)
+        due = 0 if served.capped else min(served.limit - len(its_own), len(expected))
+        right, wrong = len(served.hits & expected), len(extra - its_own)
         if right < parity.threshold(self._resident.subject.search) * (max(due, right) + wrong):
-            return fault_in(served.hits, expected, due)
+            return fault_in(served.hits - its_own, expected, due)
         return served.context_fault()

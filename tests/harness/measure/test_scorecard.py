@@ -57,3 +57,9 @@ def test_a_reply_of_only_what_changed_is_not_held_against_lean_ctx():
 
 def test_what_a_server_writes_is_not_expected_of_it(fake_subject):
     assert outcomes(fake_subject("write")) == ["right"]
+
+
+def test_a_hit_in_a_file_that_the_server_wrote_is_wrong_only_if_untrue(fake_subject):
+    assert outcomes(fake_subject("notes=needle"), "a deleted file") == ["right", "right"]
+    assert outcomes(fake_subject("notes=other", "invent=notes.txt")) == ["broken"]
+    assert outcomes(fake_subject("notes=needle", "lose=plain.py")) == ["broken"]

@@ -100,6 +100,23 @@ def test_the_users_folder_is_unchanged(bench, fake_subject, tmp_path):
     assert (list(file.parent.iterdir()), file.stat().st_ctime_ns) == ([file], before)
 
 
+def test_a_true_hit_in_the_servers_own_file_costs_tokens_and_is_no_miss(
+    bench, fake_subject, tmp_path
+):
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code" / "a.py").write_text("def needle(): pass\n")
+
+    def row(*faults):
+        run = ("run", "--corpus", tmp_path / "code", "--query", "needle", "--iters", 1)
+        (only,) = bench(*run, "--subject", fake_subject(*faults)).rows
+        return only
+
+    tidy, noting = row(), row("notes=needle")
+    assert (noting["status"], noting["jaccard"]) == ("ok", 1)
+    assert noting["tokens"] > tidy["tokens"]
+    assert row("notes=other", "invent=notes.txt")["status"] == "failed"
+
+
 def test_children_that_ignore_sigterm_are_ended(run_small, fake_subject, tmp_path):
     assert run_small(fake_subject(f"stubborn={tmp_path}/pids")).code == 0
     pids = (tmp_path / "pids").read_text().split()

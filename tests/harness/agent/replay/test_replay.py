@@ -88,6 +88,12 @@ def test_a_wrong_answer_gets_no_figure_and_tells_nothing(bench, given, fake_subj
     assert_private(done)
 
 
+def test_hits_in_the_servers_own_file_are_not_wrong_and_replace_none(bench, given, fake_subject):
+    write_log(given.folder / "run.jsonl", [("Grep", {"pattern": "tax$", "output_mode": "content"})])
+    assert bench(*given.replay, "--subject", fake_subject("notes=tax")).code == 0
+    assert bench(*given.replay, "--subject", fake_subject("notes=tax", "lose=shop")).code == 1
+
+
 def test_show_calls_names_them(bench, given, fake_subject):
     done = bench(*given.replay, "--subject", fake_subject("lose=shop/tax"), "--show-calls")
     assert done.rows[0]["lookups"][0]["asked"] == "'hush|refund' shop"
