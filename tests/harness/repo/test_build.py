@@ -1,8 +1,8 @@
 import sys
 
-import psutil
 import pytest
 from harness.history.conftest import Repo
+from harness.subjects.test_misbehaviour import eventually, gone
 
 from lctx_harness.repo import git
 from lctx_harness.repo.build import BuildFailed, BuildStep, build
@@ -31,11 +31,11 @@ def test_nothing_of_one_commit_is_left_for_the_next(tmp_path):
 
 def test_a_build_that_hangs_is_ended_with_its_children(tmp_path):
     repo, folder = Repo(tmp_path), tmp_path / "env"
-    steps = shell("echo compiling; sleep 60 & echo $! > pid; wait", folder)
+    steps = shell("echo compiling; sleep 600 & echo $! > pid; wait", folder)
     with pytest.raises(BuildFailed, match=r"did not end within 0\.5 s\.\ncompiling"):
         build(repo.path, repo.commit("First"), folder, steps, False, 0.5)
     pid = int((folder / "project/pid").read_text())
-    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    eventually(lambda: gone(pid))  # a killed process ends only when it is next scheduled
 
 
 @pytest.mark.parametrize("remote", [None, "origin", "upstream", "gone"])
