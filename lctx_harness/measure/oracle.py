@@ -67,7 +67,9 @@ def scan(root: Path, pattern: str) -> set[Hit]:
 
 def in_added_files(copy: Path, given: Sequence[str], lookup: Lookup, extra: Set[Hit]) -> set[Hit]:
     """Those of `extra` that truly match, in files that a server wrote beside the `given` ones."""
-    if not (added := {path for path, _ in extra}.difference(given) if extra else None):
+    if not extra:
+        return set()
+    if not (added := {path for path, _ in extra}.difference(given)):
         return set()
     files = sorted(added.intersection(searched_files(copy)))
     return _as_hits(_scan(copy, files, [lookup])[0]).intersection(extra)
